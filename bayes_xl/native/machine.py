@@ -16,19 +16,24 @@ _OPERATIONS_BETWEEN_CHECKS = 200_000_000  # a few hundredths of a second
 _lock = threading.Lock()
 
 
+def target_machine(portable: bool, effort: int) -> llvm.TargetMachine:
+    """Make a code generator for this processor, or for its architecture. `effort` is from 0 to 3."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+        cpu="" if portable else llvm.get_host_cpu_name(),
+        features="" if portable else llvm.get_host_cpu_features().flatten(),
+        opt=effort,
+        jit=True,
+    )
+
+
 class MachineCode:
     """The functions of one module, which live as long as this object. Calls release the GIL."""
 
     def __init__(self, text: str, portable: bool, optimised: bool) -> None:
-        llvm.initialize_native_target()
-        llvm.initialize_native_asmprinter()
         # The IR comes vectorised and free of repeats, so it needs no optimiser, only the code generator.
-        machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
-            cpu="" if portable else llvm.get_host_cpu_name(),
-            features="" if portable else llvm.get_host_cpu_features().flatten(),
-            opt=1 if optimised else 0,
-            jit=True,
-        )
+        machine = target_machine(portable, 1 if optimised else 0)
         self._context = llvm.create_context()
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(text, self._context), machine)
         self._engine.finalize_object()

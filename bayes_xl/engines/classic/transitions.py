@@ -1,7 +1,7 @@
 """The inner loops of Metropolis and Gibbs, compiled once and pointed at any model's machine code.
 
 Both fill `positions` with a draw for every `thin` transitions, until `stop[0]` is set. They add to `tally`,
-and write their first moves in `log`, as far as it has rows.
+and write their first moves in `log`, as far as it has rows. `work` has `WORK_ROWS` spare vectors.
 """
 
 import math
@@ -16,6 +16,7 @@ Array = np.ndarray
 DRAWS, EVALUATIONS, ACCEPTED = range(3)  # the entries of `tally`
 # A row of `log` has these, then the current point, then the proposal.
 LOG_RATIO, UNIFORM, POINTS = range(3)
+WORK_ROWS = 3
 
 _MOST_WIDTHS = 200  # that a slice's interval is stepped out to
 _MOST_SHRINKS = 200
@@ -25,7 +26,7 @@ _MOST_SHRINKS = 200
 def _log_density(address: int, table: Array, x: Array, tally: Array) -> float:
     """The log density at `x`, which is -inf outside the support. The code computes no gradient."""
     tally[EVALUATIONS] += 1
-    value: float = call(address, x, x, table)  # type: ignore[call-arg]
+    value: float = call(address, x, x, table)
     return value if value < math.inf else -math.inf
 
 
@@ -45,6 +46,7 @@ def metropolis(
     factor: Array,
     thin: int,
     stop: Array,
+    work: Array,
     positions: Array,
     tally: Array,
     log: Array,
@@ -54,7 +56,8 @@ def metropolis(
     The jump is the lower triangular `factor` times standard normals. A single row stands for a diagonal.
     """
     size = len(start)
-    x, proposal, noise = start.copy(), np.empty(size), np.empty(size)
+    x, proposal, noise = work[0], work[1], work[2]
+    _write(work, 0, 0, start)
     height = _log_density(address, table, x, tally)
     for move in range(len(positions) * thin):
         if stop[0]:
@@ -121,12 +124,14 @@ def gibbs(
     widths: Array,
     thin: int,
     stop: Array,
+    work: Array,
     positions: Array,
     tally: Array,
     log: Array,
 ) -> None:
     """Draw each coordinate in turn, given all the others. `widths` is one row, of their rough ranges."""
-    size, x = len(start), start.copy()
+    size, x = len(start), work[0]
+    _write(work, 0, 0, start)
     height = _log_density(address, table, x, tally)
     for sweep in range(len(positions) * thin):
         for i in range(size):

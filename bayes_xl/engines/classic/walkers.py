@@ -58,7 +58,8 @@ class Walkers(ABC):
             workspace = density.workspace()
             state = (self._rngs[chain], self._positions[chain], self.moves, thin, self._workers.stop)
             outputs = (positions[chain], tallies[chain], log[: 0 if chain else logged])
-            self._kernel()(density.address, workspace.table, *state, *outputs)
+            work = np.empty((transitions.WORK_ROWS, self.size))
+            self._kernel()(density.address, workspace.table, *state, work, *outputs)
 
         def fraction() -> float:
             return float(tallies[:, transitions.DRAWS].mean() / draws)

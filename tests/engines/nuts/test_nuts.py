@@ -1,7 +1,5 @@
 """The compiled sampler on densities whose answers are known, written as numba callbacks."""
 
-import os
-import subprocess
 import sys
 
 import numba
@@ -114,19 +112,3 @@ def test_a_run_keeps_no_hold_on_its_generator():
 
 def test_the_stop_flag_ends_a_run():
     assert not sample(standard_normal, identity(2), 10, 0.8, stop=1)[1][:, transition.LEAPFROGS].any()
-
-
-@pytest.mark.parametrize("is_home_writable", [True, False])
-def test_kernels_work_where_their_folder_is_not_writable(tmp_path, is_home_writable):
-    """A file in a folder's place stops root too."""
-    (tmp_path / "__pycache__").touch()
-    (tmp_path / "home").mkdir() if is_home_writable else (tmp_path / "home").touch()
-    source = (
-        "from bayes_xl.engines.jit import kernel\n@kernel\ndef double(x): return 2 * x\nprint(double(21))"
-    )
-    (tmp_path / "script.py").write_text(source, encoding="utf-8")
-    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "home"), "NUMBA_CACHE_DIR": ""}
-    result = subprocess.run([sys.executable, tmp_path / "script.py"], env=environment, capture_output=True)
-    assert result.stdout.strip() == b"42"
-    if sys.platform == "linux":
-        assert any(tmp_path.rglob("*.nbc")) == is_home_writable

@@ -1,0 +1,102 @@
+"""Kernels give what their Python gives, and later processes run them without numba."""
+
+import math
+import os
+import subprocess
+import sys
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from scipy import special
+
+from bayes_xl.engines import jit
+from bayes_xl.engines.jit import inner, kernel
+
+
+class Line(NamedTuple):
+    slope: float
+    offsets: np.ndarray
+
+
+@inner
+def _height(line, x, at):
+    return line.slope * x + line.offsets[at]
+
+
+def weighted_sum(line, table, flags, rng):
+    total = 0.0
+    for i in range(table.shape[0]):
+        for j in range(table.shape[1]):
+            total += _height(line, table[i, j], j) * (flags[0] + flags[1]) + rng.standard_normal()
+    return total
+
+
+@pytest.mark.parametrize("layout", [np.array, np.transpose, lambda table: table[::-1, ::2]])
+def test_a_kernel_reads_every_kind_of_argument(layout):
+    given = Line(-0.25, np.arange(4, dtype=np.int32)), layout(np.arange(12.0).reshape(3, 4)), (True, -3)
+    ours, theirs = np.random.default_rng(1), np.random.default_rng(1)
+    assert kernel(weighted_sum)(*given, ours) == pytest.approx(weighted_sum(*given, theirs))
+    assert ours.random() == theirs.random()
+
+
+def test_the_functions_that_vectorise():
+    @kernel
+    def fill(x, out):
+        for i in range(len(x)):
+            out[0, i], out[1, i], out[2, i] = jit.exp(x[i]), jit.log(x[i]), jit.log1p(x[i])
+            out[3, i], out[4, i], out[5, i] = jit.lgamma(x[i]), jit.larger(x[i], 1), jit.smaller(x[i], 1)
+
+    x, out = np.geomspace(1e-9, 700, 99), np.empty((6, 99))
+    assert fill(x, out) is None
+    expected = [np.exp(x), np.log(x), np.log1p(x), special.gammaln(x), np.maximum(x, 1), np.minimum(x, 1)]
+    np.testing.assert_allclose(out, expected, rtol=1e-14)
+
+
+def test_a_failing_kernel_raises():
+    @kernel
+    def count(step):
+        return len(range(0, 10, step))
+
+    assert count(3) == 4
+    with pytest.raises(RuntimeError):
+        count(0)
+
+
+def run_script(folder, body):
+    lines = [
+        "import math, sys",
+        "from bayes_xl.engines.jit import kernel",
+        "@kernel",
+        f"def f(x): return {body}",
+    ]
+    (folder / "script.py").write_text("\n".join([*lines, "print(f(0.5), 'numba' in sys.modules)"]), "utf-8")
+    environment = os.environ | {"XDG_CACHE_HOME": str(folder / "home")}
+    value, compiled = subprocess.check_output([sys.executable, folder / "script.py"], env=environment).split()
+    return float(value), compiled == b"True"
+
+
+def test_a_file_serves_until_it_is_damaged_or_outdated(tmp_path):
+    assert run_script(tmp_path, "math.exp(x)") == (math.exp(0.5), True)
+    assert run_script(tmp_path, "math.exp(x)") == (math.exp(0.5), False)
+    (file,) = tmp_path.rglob("*.kernel")
+    file.write_bytes(file.read_bytes()[:-100])
+    assert run_script(tmp_path, "math.exp(x)") == (math.exp(0.5), True)
+    for _ in range(2):  # this function is in numba's own library
+        assert run_script(tmp_path, "math.gamma(x)") == (pytest.approx(math.gamma(0.5)), True)
+
+
+@pytest.mark.parametrize("is_home_writable", [True, False])
+def test_kernels_work_where_their_folder_is_not_writable(tmp_path, is_home_writable):
+    """A file in a folder's place stops root too."""
+    (tmp_path / "__pycache__").touch()
+    (tmp_path / "home").mkdir() if is_home_writable else (tmp_path / "home").touch()
+    assert run_script(tmp_path, "2 * x") == (1, True)
+    if sys.platform == "linux":
+        assert any(tmp_path.rglob("*.kernel")) == is_home_writable
+
+
+def test_a_second_process_samples_without_numba():
+    script = "import sys, bayes_xl; bayes_xl.ulam('x ~ dlogis(0, 1)'); print('numba' in sys.modules)"
+    answers = [subprocess.check_output([sys.executable, "-c", script]).strip() for _ in range(2)]
+    assert answers[1] == b"False"
