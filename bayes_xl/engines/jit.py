@@ -143,7 +143,7 @@ class _Loaded:
         status = self._entry(ctypes.byref(result), ctypes.byref(error), struct.pack(f"{len(words)}q", *words))
         if status not in (0, -2):  # numba's for a value, and for None
             raise RuntimeError("a kernel raised an exception")
-        return None if self._returns is None else np.frombuffer(result, self._returns)[0].item()
+        return None if self._returns is None else np.frombuffer(bytes(result), self._returns)[0].item()
 
 
 def _object_code(function: Callable[..., Any], kinds: tuple[Any, ...], arguments: Any) -> ObjectCode:

@@ -38,15 +38,15 @@ def compile_kernel(function: Callable[..., Any], kinds: Sequence[Any], arguments
         register_jitable(**_FLAGS)(jit.INNER.pop())
     body, wanted = numba.njit(**_FLAGS)(function), _type_of(((), kinds), arguments)
 
-    @intrinsic
-    def decode(_: Any, pointer: Any) -> Any:
+    def decoder(_: Any, pointer: Any) -> Any:
         def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
             words = (builder.load(builder.gep(given[0], [_WORD(at)])) for at in count())
             return _decoded(context, builder, wanted, words)
 
         return wanted(pointer), emit
 
-    entry = numba.njit((types.CPointer(types.int64),), **_FLAGS)(lambda words: body(*decode(words)))
+    decode: Any = intrinsic(decoder)
+    entry: Any = numba.njit((types.CPointer(types.int64),), **_FLAGS)(lambda words: body(*decode(words)))
     (compiled,) = entry.overloads.values()
     assert not compiled.library.has_dynamic_globals, "an address of this process can't be kept in a file"
     module = llvm.parse_assembly(compiled.library.get_llvm_str())
@@ -77,7 +77,7 @@ def _type_of(kind: Any, value: Any) -> Any:
 
 def _decoded(context: Any, builder: Any, wanted: Any, words: Iterator[Any]) -> Any:
     """Emit the code that makes one of numba's values from the words that `jit` encoded it as."""
-    if isinstance(wanted, types.BaseTuple):
+    if hasattr(wanted, "types"):  # a tuple
         return context.make_tuple(builder, wanted, [_decoded(context, builder, e, words) for e in wanted])
     if isinstance(wanted, types.Array):
         array = context.make_array(wanted)(context, builder)
