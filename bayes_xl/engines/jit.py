@@ -32,12 +32,14 @@ INNER: list[Callable[..., Any]] = []  # the functions that numba has yet to hear
 _COMPILER = "bayes_xl.engines.jit_compiler"
 _SHARED_SOURCES = (Path(__file__), Path(__file__).with_name("jit_compiler.py"), Path(polynomials.__file__))
 _ENTRY = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_char_p)
+_modules_with_inner: set[str] = set()
 _lock = threading.Lock()
 
 
 def inner(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Let kernels call a function. Keep it in their file: a change to any other compiles nothing anew."""
+    """Let kernels call a function."""
     INNER.append(function)
+    _modules_with_inner.add(function.__module__)
     return function
 
 
@@ -151,7 +153,7 @@ def _object_code(function: Callable[..., Any], kinds: tuple[Any, ...], arguments
     source = Path(inspect.getfile(function))
     variant = repr((str(source), kinds, llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()))
     name = f"{source.stem}.{function.__name__}.{hashlib.sha256(variant.encode()).hexdigest()[:16]}.kernel"
-    sources = b"".join(path.read_bytes() for path in (source, *_SHARED_SOURCES))
+    sources = b"".join(path.read_bytes() for path in (*_sources(function), *_SHARED_SOURCES))
 
     def checksum(content: bytes) -> bytes:
         """Tell a sound file from a damaged one, and from one of other sources."""
@@ -173,6 +175,18 @@ def _object_code(function: Callable[..., Any], kinds: tuple[Any, ...], arguments
             draft.replace(folder / name)
             break
     return compiled
+
+
+def _sources(function: Callable[..., Any]) -> list[Path]:
+    """List a kernel's own file, and those from which it imports inner functions, however indirectly."""
+    namespaces = [function.__globals__]
+    for namespace in namespaces:  # grows as it goes
+        for value in namespace.values():
+            module = inspect.getmodule(value) if inspect.isfunction(value) else value
+            is_used = inspect.ismodule(module) and module.__name__ in _modules_with_inner
+            if is_used and not any(vars(module) is each for each in namespaces):
+                namespaces.append(vars(module))
+    return [Path(namespace["__file__"]) for namespace in namespaces]
 
 
 def _folders(source: Path) -> Iterator[Path]:

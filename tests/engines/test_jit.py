@@ -64,13 +64,11 @@ def test_a_failing_kernel_raises():
 
 
 def run_script(folder, body):
-    lines = [
-        "import math, sys",
-        "from bayes_xl.engines.jit import kernel",
-        "@kernel",
-        f"def f(x): return {body}",
-    ]
-    (folder / "script.py").write_text("\n".join([*lines, "print(f(0.5), 'numba' in sys.modules)"]), "utf-8")
+    """Run a kernel that calls a function with this body in another file. Say whether numba was needed."""
+    imports = "import math, sys\nfrom bayes_xl.engines.jit import inner, kernel\n"
+    (folder / "other.py").write_text(f"{imports}@inner\ndef f(x): return {body}", "utf-8")
+    script = "import other\n@kernel\ndef g(x): return other.f(x)\nprint(g(0.5), 'numba' in sys.modules)"
+    (folder / "script.py").write_text(imports + script, "utf-8")
     environment = os.environ | {"XDG_CACHE_HOME": str(folder / "home")}
     value, compiled = subprocess.check_output([sys.executable, folder / "script.py"], env=environment).split()
     return float(value), compiled == b"True"
