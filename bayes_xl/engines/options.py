@@ -86,6 +86,11 @@ class Options:
         return self.iter - self.warmup
 
     @property
+    def keeps_to_nuts(self) -> bool:
+        """Whether the user asked for NUTS, by name or by an option that tunes it."""
+        return self.sampler == "nuts" or bool(self.given & {"adapt_delta", "max_treedepth", "warmup"})
+
+    @property
     def settings(self) -> Settings:
         return Settings(
             constraints=dict(self.constraints),

@@ -9,6 +9,7 @@ from bayes_xl import limits
 from bayes_xl.engines import elements, streams
 from bayes_xl.engines.fit import Fit
 from bayes_xl.engines.large.choice import tries_structure
+from bayes_xl.engines.mixing import can_be_judged
 from bayes_xl.engines.nuts import status, transition
 from bayes_xl.engines.nuts.chains import Chains
 from bayes_xl.engines.nuts.launch import Launch, launch
@@ -20,12 +21,13 @@ from bayes_xl.engines.peaks.climb import Peak
 from bayes_xl.engines.peaks.search import Effort
 from bayes_xl.engines.prior_draws import drawn_prior
 from bayes_xl.engines.records import Sampling, Trajectories
+from bayes_xl.engines.static import sampler as static
 from bayes_xl.engines.threads import Workers, serial_algebra
 from bayes_xl.model import Model, Space
 
 
 def fit_ulam(model: Model, options: Options, effort: Effort | None = None, mends: bool = True) -> Fit:
-    """Sample by a method for large tables, or else NUTS. An untrusted fit is returned, not raised.
+    """Sample by a method for large tables, static HMC or NUTS. An untrusted fit is returned, not raised.
 
     A front end that knows where its model's peak lies may lower the `effort` of the search for it. One
     that judges the draws by a measure of its own may take the first run as it is, without `mends`.
@@ -67,8 +69,14 @@ def _sample(chains: Chains, start: Launch, options: Options, mends: bool) -> Fit
         fit = _as_fit(chains, verdict, Remedies(options.adapt_delta), warmed.draws)
         reason = status.COLLAPSED if warmed.has_collapsed else status.going_nowhere(verdict, has_rivals)
         return replace(fit, notes=[reason], trusted=False)
-    verdict = Verdict(chains.coordinates, chains.sample(options.kept), 1, options)
     remedies = Remedies(options.adapt_delta)
+    may_be_static = can_be_judged(options) and not (options.keeps_to_nuts or has_rivals)
+    if may_be_static and (run := static.sample(chains, warmed, options.kept)):
+        verdict = Verdict(chains.coordinates, run, 1, options)
+        if verdict.is_good:
+            fit = _as_fit(chains, verdict, remedies, warmed.draws, static.METHOD)
+            return replace(fit, notes=status.actions(verdict, remedies, chains.restarts))
+    verdict = Verdict(chains.coordinates, chains.sample(options.kept), 1, options)
     if mends:
         verdict, remedies = mend(chains, verdict, options, has_rivals)
 
@@ -88,7 +96,7 @@ def _short_run(chains: Chains, options: Options) -> Verdict:
     return Verdict(chains.coordinates, chains.sample(options.kept), 1, options)
 
 
-def _as_fit(chains: Chains, verdict: Verdict, remedies: Remedies, warmed: int) -> Fit:
+def _as_fit(chains: Chains, verdict: Verdict, remedies: Remedies, warmed: int, method: str = "NUTS") -> Fit:
     column = verdict.run.column
     trajectories = Trajectories(
         divergent=column(transition.DIVERGENT) > 0,
@@ -97,11 +105,11 @@ def _as_fit(chains: Chains, verdict: Verdict, remedies: Remedies, warmed: int) -
         energy=column(transition.ENERGY).copy(),
         log_density=column(transition.LOG_DENSITY).copy(),
         acceptance=column(transition.ACCEPTANCE).copy(),
-        step_size=column(transition.STEP)[:, 0].copy(),
+        step_size=column(transition.STEP).mean(axis=1),
         adapt_delta=remedies.acceptance,
     )
     sampling = Sampling(
-        "NUTS", verdict.checks, warmup=warmed, evaluations=chains.gradients, trajectories=trajectories
+        method, verdict.checks, warmup=warmed, evaluations=chains.gradients, trajectories=trajectories
     )
     model, options = chains.coordinates.model, verdict.options
     return Fit("ulam", model, options, verdict.values, options.chains, sampling=sampling)

@@ -8,12 +8,11 @@ from bayes_xl.model import Model
 _LEAST_ROWS = 1000
 # The work of one step of NUTS, in numbers computed. With less, NUTS is done in about a tenth of a second.
 _LEAST_WORK, _WORK_OF_A_PARAMETER = 60_000, 100
-_OPTIONS_OF_NUTS = {"adapt_delta", "max_treedepth", "warmup"}
 
 
 def tries_structure(model: Model, options: Options) -> bool:
     """Say whether to try them. Their draws are kept only if they pass checks, so there must be enough."""
-    if options.sampler == "nuts" or options.prior_only or options.given & _OPTIONS_OF_NUTS:
+    if options.keeps_to_nuts or options.prior_only:
         return False
     return can_be_judged(options) and (options.sampler == "structured" or _is_large(model))
 

@@ -1,5 +1,6 @@
 """Several chains of NUTS that share a density, a metric and a step size, each on a thread."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -68,22 +69,32 @@ class Chains:
         return self._run(draws, "Sampling", 0.0, thin, self.max_depth, (0, 1))
 
     def _run(self, draws: int, stage: str, acceptance: float, thin: int, max_depth: int, span: Span) -> Run:
+        density, metric = self.coordinates.density, self.metric.arrays
+
+        def fill(chain: int, positions: Array, statistics: Array) -> None:
+            workspace, work = density.workspace(), transition.workspace(density.size, max_depth)
+            state = (self.rngs[chain], self.positions[chain], self.step)
+            settings = (acceptance, max_depth, thin, self.workers.stop)
+            transition.run(
+                density.address, workspace.table, metric, *state, *settings, work, positions, statistics
+            )
+
+        return self.advance(fill, draws, stage, span)
+
+    def advance(
+        self, fill: Callable[[int, Array, Array], None], draws: int, stage: str, span: Span = (0, 1)
+    ) -> Run:
+        """Move each chain on by `draws`, which `fill` makes from its number into its part of the run."""
         count, size = self.positions.shape
         run = Run(np.empty((count, draws, size)), np.zeros((count, draws, transition.STATISTICS)))
-        density, metric, stop = self.coordinates.density, self.metric.arrays, self.workers.stop
-
-        def advance(chain: int) -> None:
-            workspace, work = density.workspace(), transition.workspace(size, max_depth)
-            state = (self.rngs[chain], self.positions[chain], self.step)
-            settings = (acceptance, max_depth, thin, stop)
-            outputs = (run.positions[chain], run.statistics[chain])
-            transition.run(density.address, workspace.table, metric, *state, *settings, work, *outputs)
 
         def fraction() -> float:
             return float(np.interp(np.mean(run.column(transition.LEAPFROGS) > 0), (0, 1), span))
 
         name = stage if self.round == 1 else f"{stage}, round {self.round}"
-        self.workers.run(advance, range(count), name, fraction)
+        self.workers.run(
+            lambda at: fill(at, run.positions[at], run.statistics[at]), range(count), name, fraction
+        )
         self.positions = run.positions[:, -1].copy()
         self.gradients += int(run.column(transition.LEAPFROGS).sum())
         return run

@@ -2,7 +2,6 @@
 
 Transitions are Stan's: multinomial sampling along a trajectory that doubles until it turns back, with
 the extra checks across subtrees. The recursion is unrolled onto a stack, and nothing is allocated.
-Momenta and gradients are kept in the metric's whitened coordinates, where the mass matrix is the identity.
 """
 
 import math
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from bayes_xl.engines.jit import call, inner, kernel
+from bayes_xl.engines.leapfrog import add, copy, dot, drift, whiten_gradient
 
 Array = np.ndarray
 
@@ -34,61 +34,10 @@ def workspace(size: int, max_depth: int) -> Array:
 
 
 @inner
-def _dot(a: Array, b: Array) -> float:
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@inner
-def _add(target: Array, factor: float, source: Array) -> None:
-    for i in range(len(target)):
-        target[i] += factor * source[i]
-
-
-@inner
-def _copy(target: Array, source: Array) -> None:
-    for i in range(len(target)):
-        target[i] = source[i]
-
-
-@inner
-def _stretch(target: Array, source: Array, directions: Array, stretches: Array) -> None:
-    _copy(target, source)
-    for j in range(len(stretches)):
-        _add(target, (stretches[j] - 1.0) * _dot(directions[j], source), directions[j])
-
-
-@inner
-def _drift(state: Array, step: float, metric: Any, scratch: Array) -> None:
-    """Move the position along the momentum. See `Metric.arrays` for the two forms of `metric`."""
-    scales, rows, stretches = metric
-    position, velocity = state[_POSITION], scratch[0]
-    if len(scales):
-        _stretch(velocity, state[_MOMENTUM], rows, stretches)
-        for i in range(len(position)):
-            position[i] += step * scales[i] * velocity[i]
-    else:
-        for i in range(len(position)):
-            position[i] += step * _dot(rows[i], state[_MOMENTUM])
-
-
-@inner
 def _evaluate(state: Array, address: int, table: Array, metric: Any, scratch: Array) -> float:
-    """The log density at the state's position. Its gradient is left in the state."""
-    scales, rows, stretches = metric
-    raw, gradient = scratch[0], state[_GRADIENT]
-    log_density: float = call(address, state[_POSITION], raw, table)  # type: ignore[call-arg]
-    if len(scales):
-        for i in range(len(raw)):
-            raw[i] *= scales[i]
-        _stretch(gradient, raw, rows, stretches)
-    else:
-        for i in range(len(raw)):
-            gradient[i] = raw[0] * rows[0, i]
-        for i in range(1, len(raw)):
-            _add(gradient, raw[i], rows[i])
+    """Give the log density at the state's position, and leave its gradient in the state."""
+    log_density: float = call(address, state[_POSITION], scratch[0], table)
+    whiten_gradient(state[_GRADIENT], scratch[0], metric)
     return log_density
 
 
@@ -106,21 +55,21 @@ def _join(older: Array, newer: Array) -> bool:
         longer_newer = newer[_SUM, i] + older[_LAST, i]
         newer_first += longer_newer * older[_LAST, i]
         newer_last += longer_newer * newer[_LAST, i]
-    _add(older[_SUM], 1.0, newer[_SUM])
-    _copy(older[_LAST], newer[_LAST])
+    add(older[_SUM], 1.0, newer[_SUM])
+    copy(older[_LAST], newer[_LAST])
     return min(whole_first, whole_last, older_first, older_last, newer_first, newer_last) <= 0.0
 
 
 @inner
 def _take(target: Array, state: Array) -> None:
-    _copy(target[_POSITION], state[_POSITION])
-    _copy(target[_GRADIENT], state[_GRADIENT])
+    copy(target[_POSITION], state[_POSITION])
+    copy(target[_GRADIENT], state[_GRADIENT])
 
 
 @inner
 def _make_leaf(subtree: Array, momentum: Array) -> None:
     for row in range(3):
-        _copy(subtree[row], momentum)
+        copy(subtree[row], momentum)
 
 
 @inner
@@ -134,9 +83,9 @@ def _transition(
         momentum[i] = rng.standard_normal()
     for side in range(2):
         _take(work[side], chosen)
-        _copy(work[side, _MOMENTUM], momentum)
+        copy(work[side, _MOMENTUM], momentum)
     _make_leaf(tree, momentum)
-    record[ENERGY] = energy = first_energy = 0.5 * _dot(momentum, momentum) - record[LOG_DENSITY]
+    record[ENERGY] = energy = first_energy = 0.5 * dot(momentum, momentum) - record[LOG_DENSITY]
     tree_weight, accepted, leapfrogs, depth = 1.0, 0.0, 0, 0
     candidate_log_density = candidate_energy = 0.0
     ended = False
@@ -144,16 +93,16 @@ def _transition(
     while depth < max_depth and not ended:
         forward = int(rng.random() < 0.5)
         state, step = work[forward], record[STEP] * (2 * forward - 1)
-        _copy(tree[_FIRST], work[1 - forward, _MOMENTUM])
-        _copy(tree[_LAST], state[_MOMENTUM])
+        copy(tree[_FIRST], work[1 - forward, _MOMENTUM])
+        copy(tree[_LAST], state[_MOMENTUM])
         top, subtree_weight = _STACK, 0.0
         for leaf in range(1 << depth):
-            _add(state[_MOMENTUM], 0.5 * step, state[_GRADIENT])
-            _drift(state, step, metric, scratch)
+            add(state[_MOMENTUM], 0.5 * step, state[_GRADIENT])
+            drift(state[_POSITION], step, state[_MOMENTUM], metric, scratch[0])
             log_density = _evaluate(state, address, table, metric, scratch)
-            _add(state[_MOMENTUM], 0.5 * step, state[_GRADIENT])
+            add(state[_MOMENTUM], 0.5 * step, state[_GRADIENT])
             calm = abs(energy - first_energy) < _CALM
-            energy = 0.5 * _dot(state[_MOMENTUM], state[_MOMENTUM]) - log_density
+            energy = 0.5 * dot(state[_MOMENTUM], state[_MOMENTUM]) - log_density
             leapfrogs += 1
             if stop[0] or not -math.inf < energy - first_energy < _DIVERGENCE:
                 # Stepping calmly over the edge of the support is no failure of the integrator.
@@ -212,7 +161,7 @@ def run(
     A `target` above 0 steers the step size towards that mean acceptance.
     """
     chosen = work[_CHOSEN]  # the current state, which each transition replaces
-    _copy(chosen[_POSITION], start)
+    copy(chosen[_POSITION], start)
     log_density = _evaluate(chosen, address, table, metric, work[_SCRATCH])
     crossings = last_miss = 0.0
     for draw in range(len(positions)):
@@ -223,7 +172,7 @@ def run(
                 return
             _transition(address, table, metric, rng, max_depth, stop, work, record)
         log_density = record[LOG_DENSITY]
-        _copy(positions[draw], chosen[_POSITION])
+        copy(positions[draw], chosen[_POSITION])
         if target > 0.0:
             # Robbins-Monro with Kesten's rule: the gain falls only as the target is crossed, so a step
             # that is far out is corrected at a geometric rate, and one that is near settles quickly.

@@ -109,8 +109,8 @@ def test_a_large_regression_gets_its_method_on_defaults(formula, family, method)
     assert abs(result.precis().loc["x", "mean"] - 0.3) < 0.04
 
 
-def test_small_models_and_those_tuned_for_nuts_keep_it():
-    assert fit_of("counts", sampler="auto").sampling.method == "NUTS"
+def test_small_models_and_those_tuned_for_nuts_go_without():
+    assert fit_of("counts", sampler="auto").sampling.method == "static Hamiltonian Monte Carlo"
     assert fit_of("counts", adapt_delta=0.9).sampling.method == "NUTS"
 
 
@@ -134,9 +134,9 @@ def test_a_posterior_that_is_improper_or_has_two_peaks_is_left_to_nuts(text, wor
     assert fit.sampling.method == "NUTS" and words in fit.status
 
 
-def test_a_posterior_far_from_normal_falls_back_on_nuts():
+def test_a_posterior_far_from_normal_falls_back_on_the_usual_samplers():
     fit = api.fit("ulam", "vector[40]:a ~ dgamma(0.5, 1)", Table.empty(), sampler="structured")
-    assert fit.sampling.method == "NUTS" and fit.trusted
+    assert fit.sampling.trajectories and fit.trusted
 
 
 def test_a_skewed_proposal_draws_from_its_own_density():
