@@ -1,5 +1,7 @@
 """Whether Markov chains have mixed well, usably or not at all, in the user's own parameters."""
 
+import math
+
 import numpy as np
 
 from bayes_xl.engines import convergence, elements, standards
@@ -23,8 +25,7 @@ class Mixing:
         self._draws = draws
 
         # Only parameters count: a definition may be a rare event, or undefined for some draws.
-        self._labels = elements.labels(model.parameters)
-        count = len(self._labels)
+        self._parameters, count = model.parameters, _elements_in(model)
         rhat, bulk, tail = (each[:count] for each in vars(self.checks).values())
         is_stuck = (table[:, 0, :count] == table[:, -1, :count]).all(axis=1).any()
         self._rhats = np.nan_to_num(rhat, nan=1.0, posinf=np.inf)
@@ -35,12 +36,8 @@ class Mixing:
         self._sizes = np.nan_to_num(np.minimum(bulk, tail), nan=self.total)
         self.rhat, self.ess = float(self._rhats.max()), float(self._sizes.min())
 
-        # Short chains differ by chance, and can't reach the usual ESS however well they mix.
-        # The largest of thousands of R-hats is larger by chance too.
-        chance = max(1, 0.2 + 0.4 * np.log10(count))
-        self.good_rhat = 1 + chance * max(standards.GOOD_RHAT - 1, 10 / draws)
-        self.good_ess = min(standards.GOOD_ESS, self.total / 4)
-        self._usable_rhat = max(standards.USABLE_RHAT, 1 + chance * 15 / draws)
+        self.good_rhat, self.good_ess = good_mixing(model, chains, draws)
+        self._usable_rhat = max(standards.USABLE_RHAT, 1 + _chance(model) * 15 / draws)
         self._usable_ess = min(standards.USABLE_ESS, self.total / 8)
 
     @property
@@ -71,7 +68,26 @@ class Mixing:
         return []
 
     def _worst(self, scores: np.ndarray, limit: float) -> list[str]:
-        return [self._labels[i] for i in np.argsort(scores, kind="stable") if scores[i] < limit]
+        labels = elements.labels(self._parameters)
+        return [labels[i] for i in np.argsort(scores, kind="stable") if scores[i] < limit]
+
+
+def good_mixing(model: Model, chains: int, draws: int) -> tuple[float, float]:
+    """Give the largest R-hat and the least effective size of chains that have mixed well.
+
+    Short chains differ by chance, and can't reach the usual ESS however well they mix.
+    """
+    rhat = 1 + _chance(model) * max(standards.GOOD_RHAT - 1, 10 / draws)
+    return rhat, min(standards.GOOD_ESS, chains * draws / 4)
+
+
+def _chance(model: Model) -> float:
+    """Find how much further from 1 the largest of a model's R-hats is by chance, if it has thousands."""
+    return max(1, 0.2 + 0.4 * math.log10(_elements_in(model)))
+
+
+def _elements_in(model: Model) -> int:
+    return sum(math.prod(quantity.shape) for quantity in model.parameters)
 
 
 def can_be_judged(options: Options) -> bool:

@@ -24,6 +24,7 @@ from bayes_xl.model.density.parameters import (
     limited_by_data,
     parameter_of,
     parents_first,
+    variables_in,
 )
 from bayes_xl.model.density.pointwise import (
     Pointwise,
@@ -177,8 +178,13 @@ class Model:
         )
         exprs, layouts = [each.expr for each in tensors.values()], [each.axes for each in tensors.values()]
         values = self.discrete.drawn(values, self.discrete.read_by(exprs))
-        pairs = zip(tensors, g.evaluate_over(exprs, layouts, self._variables(values)), strict=True)
-        return {name: np.require(array, requirements=["C", "W"]) for name, array in pairs}
+        arrays = g.evaluate_over(exprs, layouts, self.discrete.known(values, variables_in(exprs)))
+        return {
+            name: np.require(
+                array if len(array) == draws else array.repeat(draws, 0), requirements=["C", "W"]
+            )
+            for name, array in zip(tensors, arrays, strict=True)
+        }
 
     def complete(self, values: Values) -> Values:
         """Add the rest of what is reported to values of the parameters: discrete ones, and definitions."""

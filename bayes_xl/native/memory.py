@@ -34,7 +34,7 @@ def _room(axes: Axes) -> int:
     return math.prod(_padded_shape(axes)) + PADDING
 
 
-def _aligned(size: int, dtype: type = np.float64) -> np.ndarray:
+def aligned(size: int, dtype: type = np.float64) -> np.ndarray:
     """Zeros that start a cache line."""
     block: np.ndarray = np.zeros(size + 64, dtype)
     skip = -block.ctypes.data % 64 // block.itemsize
@@ -43,7 +43,7 @@ def _aligned(size: int, dtype: type = np.float64) -> np.ndarray:
 
 def _pad(values: np.ndarray, axes: Axes, dtype: type, filler: np.ndarray | int) -> np.ndarray:
     shape = _padded_shape(axes)
-    block = _aligned(_room(axes), dtype)
+    block = aligned(_room(axes), dtype)
     view = block[: math.prod(shape)].reshape(shape)
     view[..., : axes[-1].size] = values
     view[..., axes[-1].size :] = filler
@@ -169,7 +169,7 @@ class Memory:
 
     def workspace(self, held: Mapping[Expr, np.ndarray]) -> Workspace:
         """Make one thread's memory, in which the variables `held` keep the given values."""
-        arena = _aligned(self._arena_size)
+        arena = aligned(self._arena_size)
         arena[: len(self._scalars)] = [expr.value if expr.fixed else 0 for expr in self._scalars]
         for variable, values in held.items():
             if variable in self._scalars or variable in self._arrays:

@@ -1,18 +1,20 @@
 """Machine code for a sparse Cholesky factor whose pattern is fixed, on several matrices at once.
 
 Each number is a vector with a lane for each matrix, so an array is shaped (numbers, lanes). The three
-functions have the signature of a `Density`, and the pattern reaches them through the table.
+functions have the signature of a `Density`, and the pattern reaches them through the table. Their loops run
+over flat lists, since a loop over each short column would spend its time on mispredicted branches.
 """
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
 from bayes_xl.native import kernels
-from bayes_xl.native.builder import Builder, Number, Value
+from bayes_xl.native.builder import Builder, Loop, Number, Value
 from bayes_xl.native.machine import MachineCode, machine_code
 from bayes_xl.native.module import module_text
 
@@ -20,25 +22,46 @@ Array = np.ndarray
 
 
 class Pattern(NamedTuple):
-    """Where a factor's entries are, column by column with the diagonal first. The arrays are int32."""
+    """The work of a factorisation, as flat lists of int32.
 
-    starts: Array  # of each column, and then the end of the last
-    rows: Array
-    # Eliminating a column subtracts the product of its entries a <= b from `targets[offsets[a] + b]`.
-    offsets: Array
+    A factor's entries are its diagonal, and then those below it, column by column. A *stage* is a run of
+    columns that don't depend on one another.
+    """
+
+    rows: Array  # of each entry
+    columns: Array
+    # An update subtracts the product of two entries from a third.
+    firsts: Array
+    seconds: Array
     targets: Array
+    # Where each stage starts, and then where the last ends.
+    stage_columns: Array
+    stage_entries: Array
+    stage_updates: Array
 
 
 class _Assembly(NamedTuple):
-    """A matrix in compressed rows, which gives the numbers to factorise from a few coefficients."""
+    """Terms that each add a weight times a coefficient to a slot. The first ones fill each slot in turn."""
 
-    row_starts: Array
+    slots: Array
     coefficients: Array
     weights: Array
 
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> Self:
+        lengths = np.diff(matrix.indptr)
+        leading = np.where(lengths > 0, matrix.indptr[:-1], matrix.nnz)
+        further = np.delete(np.arange(matrix.nnz), leading[lengths > 0])
+        slots = np.concatenate(
+            [np.arange(len(lengths)), np.repeat(np.arange(len(lengths)), lengths)[further]]
+        )
+        terms = np.concatenate([leading, further])
+        coefficients, weights = (np.append(array, 0)[terms] for array in (matrix.indices, matrix.data))
+        return cls(slots.astype(np.int32), coefficients.astype(np.int32), weights.astype(float))
+
 
 _ARRAYS = (*Pattern._fields, *_Assembly._fields)
-_SIZES = ("columns", "assembled")
+_SIZES = ("size", "entries", "stages", "assembled", "terms")
 
 
 class SparseCholesky:
@@ -48,30 +71,35 @@ class SparseCholesky:
     entries. Any further rows are assembled too, and left as they are.
     """
 
-    def __init__(self, pattern: Pattern, assembly: sparse.csr_array, lanes: int) -> None:
-        indices = (np.asarray(array, np.int32) for array in (assembly.indptr, assembly.indices))
-        self._arrays = (*pattern, *indices, assembly.data)
-        sizes = (len(pattern.starts) - 1, assembly.shape[0])
+    def __init__(self, pattern: Pattern, assembly: sparse.csr_array) -> None:
+        terms = _Assembly.of(assembly)
+        self._arrays = (*pattern, *terms)
+        stages = len(pattern.stage_columns) - 1
+        sizes = (pattern.stage_columns[-1], len(pattern.rows), stages, assembly.shape[0], len(terms.slots))
         self.table = np.array([*(array.ctypes.data for array in self._arrays), *sizes], np.int64)
-        self.shape = (assembly.shape[0] + 1, lanes)  # of a factor's array
-        self._code = [_compiled(write, lanes) for write in (_factorise, _solve, _solve_transposed)]
-        self.addresses = tuple(code.address for code in self._code)
+        self.length = assembly.shape[0] + 1  # of a factor's array
+
+    @staticmethod
+    def addresses(lanes: int) -> tuple[int, ...]:
+        """Give the addresses of the code to factorise, to solve, and to solve with the transpose."""
+        return tuple(_compiled(write, lanes).address for write in _FUNCTIONS)
 
     def factorise(self, coefficients: Array, factor: Array) -> None:
-        """Fill `factor` with L, its diagonal inverted, then the further rows, and last -log det L.
+        """Fill `factor` with L, then the further rows, and last -log det L.
 
-        That last is not finite unless the matrix is positive definite.
+        That last is not finite unless the matrix is positive definite. L's diagonal is stored inverted, and
+        the rest of each column is divided by it.
         """
-        self._call(0, coefficients, factor)
+        self._call(_factorise, coefficients, factor)
 
     def solve(self, factor: Array, vector: Array, transposed: bool = False) -> None:
         """Multiply `vector` in place by the inverse of L, or of its transpose."""
-        self._call(1 + transposed, factor, vector)
+        self._call(_solve_transposed if transposed else _solve, factor, vector)
 
-    def _call(self, function: int, source: Array, result: Array) -> None:
-        assert all(a.flags.c_contiguous and a.shape[1] == self.shape[1] for a in (source, result))
-        point, results = source.reshape(1, -1), result.reshape(1, -1)
-        self._code[function].run(point, np.empty(1), results, self.table.ctypes.data, cost=0)
+    def _call(self, write: Callable[["_Writer"], None], source: Array, result: Array) -> None:
+        assert all(a.flags.c_contiguous and a.shape[1] == result.shape[1] for a in (source, result))
+        code, point = _compiled(write, result.shape[1]), source.reshape(1, -1)
+        code.run(point, np.empty(1), result.reshape(1, -1), self.table.ctypes.data, cost=0)
 
 
 class _Writer:
@@ -91,9 +119,8 @@ class _Writer:
 
     def index(self, name: str, at: Number) -> Value:
         """Read an element of one of the table's integer arrays."""
-        return self.code.load_constant(self.code.element(self.words[name], at, "i32"), "i32").cast(
-            "sext", "i64"
-        )
+        address = self.code.element(self.words[name], at, "i32")
+        return self.code.load_constant(address, "i32").cast("zext", "i64")
 
     def get(self, array: Value, at: Value) -> Value:
         return self.code.load(self.code.element(array, at * self.lanes), lanes=self.lanes)
@@ -101,69 +128,72 @@ class _Writer:
     def put(self, at: Value, value: Value) -> None:
         self.code.store(value, self.code.element(self.result, at * self.lanes))
 
-    def zero(self) -> Value:
-        return self.code.widened(0.0, "double", self.lanes)
+    def stage(self, name: str, number: Value) -> AbstractContextManager[Loop]:
+        """Loop over one stage's columns, entries or updates."""
+        return self.code.loop(self.index(f"stage_{name}", number), self.index(f"stage_{name}", number + 1))
 
 
 @functools.cache
-def _text(write: Callable[[_Writer], None], lanes: int) -> str:
+def _compiled(write: Callable[[_Writer], None], lanes: int) -> MachineCode:
     writer = _Writer(lanes)
     write(writer)
-    return module_text(writer.code, writer.code.widened(0.0, "double", 1))
-
-
-def _compiled(write: Callable[[_Writer], None], lanes: int) -> MachineCode:
-    return machine_code(_text(write, lanes), False)
+    return machine_code(module_text(writer.code, writer.code.widened(0.0, "double", 1)), True)
 
 
 def _assemble(w: _Writer) -> None:
-    code = w.code
-    with code.loop(0, w.words["assembled"]) as row:
-        with code.loop(w.index("row_starts", row.index), w.index("row_starts", row.index + 1)) as term:
-            total = term.carry(w.zero())
-            weight = code.load_constant(code.element(w.words["weights"], term.index), "double")
-            term.update(total, total + w.get(w.source, w.index("coefficients", term.index)) * weight)
-        w.put(row.index, total)
+    def term(at: Value) -> Value:
+        weight = w.code.load_constant(w.code.element(w.words["weights"], at), "double")
+        return w.get(w.source, w.index("coefficients", at)) * weight
+
+    with w.code.loop(0, w.words["assembled"]) as leading:
+        w.put(leading.index, term(leading.index))
+    with w.code.loop(w.words["assembled"], w.words["terms"]) as further:
+        slot = w.index("slots", further.index)
+        w.put(slot, w.get(w.result, slot) + term(further.index))
 
 
 def _factorise(w: _Writer) -> None:
     code, factor = w.code, w.result
+
+    def divide_columns(stage: Value) -> None:
+        with w.stage("entries", stage) as entry:
+            w.put(entry.index, w.get(factor, entry.index) * w.get(factor, w.index("columns", entry.index)))
+
     _assemble(w)
-    with code.loop(0, w.words["columns"]) as column:
-        log_volume = column.carry(w.zero())
-        start, end = w.index("starts", column.index), w.index("starts", column.index + 1)
-        inverse = 1 / w.get(factor, start).intrinsic("sqrt")
-        w.put(start, inverse)
-        column.update(log_volume, log_volume + kernels.log(inverse))
-        with code.loop(start + 1, end) as a:
-            w.put(a.index, w.get(factor, a.index) * inverse)
-        with code.loop(start + 1, end) as a:
-            entry, offset = w.get(factor, a.index), w.index("offsets", a.index)
-            with code.loop(a.index, end) as b:
-                target = w.index("targets", offset + b.index)
-                w.put(target, w.get(factor, target) - entry * w.get(factor, b.index))
+    with code.loop(0, w.words["stages"]) as stage:
+        with w.stage("columns", stage.index) as column:
+            w.put(column.index, 1 / w.get(factor, column.index).intrinsic("sqrt"))
+        divide_columns(stage.index)
+        with w.stage("updates", stage.index) as update:
+            first, second, target = (w.index(name, update.index) for name in ("firsts", "seconds", "targets"))
+            w.put(target, w.get(factor, target) - w.get(factor, first) * w.get(factor, second))
+        divide_columns(stage.index)
+    with code.loop(0, w.words["size"]) as column:
+        log_volume = column.carry(code.widened(0.0, "double", w.lanes))
+        column.update(log_volume, log_volume + kernels.log(w.get(factor, column.index)))
     w.put(w.words["assembled"], log_volume)
 
 
 def _solve(w: _Writer) -> None:
-    code, factor, vector = w.code, w.source, w.result
-    with code.loop(0, w.words["columns"]) as column:
-        start = w.index("starts", column.index)
-        solved = w.get(vector, column.index) * w.get(factor, start)
-        w.put(column.index, solved)
-        with code.loop(start + 1, w.index("starts", column.index + 1)) as entry:
-            row = w.index("rows", entry.index)
-            w.put(row, w.get(vector, row) - w.get(factor, entry.index) * solved)
+    with w.code.loop(w.words["size"], w.words["entries"]) as entry:
+        _subtract(w, entry.index, "rows", "columns")
+    _divide(w)
 
 
 def _solve_transposed(w: _Writer) -> None:
-    code, factor, vector = w.code, w.source, w.result
-    with code.loop(0, w.words["columns"]) as from_end:
-        column = w.words["columns"] - 1 - from_end.index
-        start, given = w.index("starts", column), w.get(vector, column)
-        with code.loop(start + 1, w.index("starts", column + 1)) as entry:
-            rest = entry.carry(given)
-            entry.update(
-                rest, rest - w.get(factor, entry.index) * w.get(vector, w.index("rows", entry.index))
-            )
-        w.put(column, rest * w.get(factor, start))
+    _divide(w)
+    with w.code.loop(w.words["size"], w.words["entries"]) as entry:
+        _subtract(w, w.words["entries"] + w.words["size"] - 1 - entry.index, "columns", "rows")
+
+
+def _subtract(w: _Writer, entry: Value, onto: str, times: str) -> None:
+    target, solved = w.index(onto, entry), w.get(w.result, w.index(times, entry))
+    w.put(target, w.get(w.result, target) - w.get(w.source, entry) * solved)
+
+
+def _divide(w: _Writer) -> None:
+    with w.code.loop(0, w.words["size"]) as column:
+        w.put(column.index, w.get(w.result, column.index) * w.get(w.source, column.index))
+
+
+_FUNCTIONS = (_factorise, _solve, _solve_transposed)

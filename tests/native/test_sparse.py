@@ -9,12 +9,10 @@ from bayes_xl.native.sparse import SparseCholesky
 def factorised(parts, coefficients):
     """The factor of each column of coefficients' sum of the parts."""
     elimination = eliminate(sparse.csr_array(sum(map(abs, parts))), np.inf)
-    columns, rows = np.divmod(elimination.keys, len(elimination.order))
+    columns, rows = elimination.pattern.columns, elimination.pattern.rows
     entries = [part[elimination.order[rows], elimination.order[columns]] for part in parts]
-    cholesky = SparseCholesky(
-        elimination.pattern, sparse.csr_array(np.transpose(entries)), coefficients.shape[1]
-    )
-    factor = np.empty(cholesky.shape)
+    cholesky = SparseCholesky(elimination.pattern, sparse.csr_array(np.transpose(entries)))
+    factor = np.empty((cholesky.length, coefficients.shape[1]))
     cholesky.factorise(coefficients, factor)
     return elimination.order, cholesky, factor
 
@@ -52,4 +50,4 @@ def test_nested_groups_fill_nothing_in_and_crossed_ones_are_refused():
         links = sparse.csr_array(design.T @ design)
         elimination = eliminate(links, most_updates=2000)
         assert bool(elimination) == is_cheap
-        assert not elimination or len(elimination.keys) == sparse.tril(links).nnz
+        assert not elimination or elimination.numbers.nnz == sparse.tril(links).nnz

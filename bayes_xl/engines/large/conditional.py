@@ -5,20 +5,25 @@ a normal line. The precision matrix and the gradient at that point are then sums
 and vectors, each times a coefficient that depends on the hyperparameters alone.
 """
 
+import math
 import threading
 from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
 
+from bayes_xl.engines.large import lanes
+from bayes_xl.engines.large.draws import Draws
+from bayes_xl.engines.large.lanes import LANES
 from bayes_xl.engines.large.layout import Layout, Products
+from bayes_xl.engines.large.normals import fill_normals
 from bayes_xl.engines.metric import LowRank
 from bayes_xl.native import Density
+from bayes_xl.native.memory import aligned
 from bayes_xl.native.sparse import SparseCholesky
 
 Array = np.ndarray
 
-LANES = 8  # sets of hyperparameters that share one pass over the factor
 _STEP = 1e-4  # of finite differences
 
 
@@ -33,7 +38,7 @@ class Conditional:
         self.layout, self.point = layout, point
         self.places, self.hyper = structure.latent[order], structure.hyper
         self.origin = point[self.places]
-        self._sources = np.zeros(len(point), int)  # each latent place's position in the order of elimination
+        self._sources = np.zeros(len(point), np.uint32)  # each latent place's turn in the elimination
         self._sources[self.places] = np.arange(len(order))
         # A correction for the links that the factor leaves out, in the directions where they matter most.
         self.stretch = LowRank(np.ones(len(order)), np.empty((0, len(order))), np.empty(0))
@@ -45,16 +50,15 @@ class Conditional:
         pairs = np.minimum(first, second) * self._features + np.maximum(first, second)
         is_used = np.bincount(pairs) > 0
         self._pairs = np.divmod(np.flatnonzero(is_used), self._features)
-        shape = (len(layout.elimination.keys) + len(order), is_used.sum())
+        shape = (layout.elimination.numbers.nnz + len(order), is_used.sum())
         self._assembly = sparse.csr_array((values, (slots, (is_used.cumsum() - 1)[pairs])), shape)
-        self.single = SparseCholesky(layout.elimination.pattern, self._assembly, 1)
-        self._several = SparseCholesky(layout.elimination.pattern, self._assembly, LANES)
+        self.cholesky = SparseCholesky(layout.elimination.pattern, self._assembly)
         self._per_thread = threading.local()
 
     def _expansion(self, number: int) -> Iterator[tuple[Array, Array, Array, Array]]:
         """Expand one factor into terms: where each is assembled, its two features, and its weight."""
         layout, structure = self.layout, self.layout.structure
-        factor, size, entries = structure.factors[number], len(self.places), len(layout.elimination.keys)
+        factor, size, entries = structure.factors[number], len(self.places), layout.elimination.numbers.nnz
         rank, hyper = np.argsort(layout.elimination.order), self.point[self.hyper]
         x = np.append(self.point[structure.latent], 1.0)
 
@@ -91,33 +95,48 @@ class Conditional:
         return np.ascontiguousarray(features[:, self._pairs[0]] * features[:, self._pairs[1]])
 
     def points(self, hypers: Array, z: Array | None = None) -> tuple[Array, Array]:
-        """Map each row of `z`, or else 0, to a whole point. Also gives the log of each map's volume."""
-        if not hasattr(self._per_thread, "factor"):
-            self._per_thread.factor = _aligned(self._several.shape)
-        factor, size = self._per_thread.factor, len(self.places)
-        points, log_volumes = np.empty((len(hypers), len(self.point))), np.empty(len(hypers))
-        coefficients = self.coefficients(hypers)
-        for first in range(0, len(hypers), LANES):
-            batch, count = slice(first, first + LANES), min(LANES, len(hypers) - first)
-            self._several.factorise(
-                np.resize(coefficients[batch], (LANES, len(self._pairs[0]))).T.copy(), factor
-            )
-            vectors = factor[-1 - size : -1]
-            self._several.solve(factor, vectors)
-            self._stretch(vectors)
-            if z is not None:
-                vectors[:, :count] += z[batch].T
-            self._stretch(vectors)
-            self._several.solve(factor, vectors, transposed=True)
-            vectors += self.origin[:, None]
-            points[batch] = vectors.take(self._sources, axis=0)[:, :count].T
-            log_volumes[batch] = factor[-1, :count]
-        points[:, self.hyper] = hypers
-        return points, log_volumes
+        """Map each row of `z`, or else 0, to a whole point. Also gives the log of each map's volume.
 
-    def _stretch(self, vectors: Array) -> None:
-        if len(self.stretch.stretches):
-            vectors[:] = self.stretch.unwhiten(vectors.T).T
+        The points are overwritten by this thread's next call.
+        """
+        vectors = self._vectors(len(hypers), 1)
+        vectors[...] = 0 if z is None else _in_lanes(z)[:, None]
+        log_volumes = self._unwhiten(hypers, vectors)
+        points = self._buffer("points", LANES * len(vectors), len(self.point))
+        lanes.write_points(vectors, self.origin, self._sources, points)
+        points[: len(hypers), self.hyper] = hypers
+        return points[: len(hypers)], log_volumes
+
+    def draw(
+        self, hypers: Array, repeats: int, rng: np.random.Generator, draws: Draws, chain: int, first: int
+    ) -> None:
+        """Store each row of `hypers` as so many draws, each with latent parameters of its own."""
+        vectors = self._vectors(len(hypers), repeats)
+        fill_normals(rng, vectors.reshape(-1))
+        self._unwhiten(hypers, vectors)
+        count = min(repeats * len(hypers), draws.length - first)
+        start = chain * draws.length + first
+        lanes.write_table(vectors, self.origin, draws.rows[self.places], start, count, draws.cells)
+        draws.put(chain, first, hypers.repeat(repeats, axis=0)[:count], self.hyper)
+
+    def _unwhiten(self, hypers: Array, vectors: Array) -> Array:
+        cholesky, log_volumes = self.cholesky, np.empty((len(vectors), LANES))
+        parts = (cholesky.addresses(LANES), cholesky.table, *self.stretch.arrays[1:])
+        coefficients = np.ascontiguousarray(_in_lanes(self.coefficients(hypers)))
+        lanes.unwhiten(
+            parts, coefficients, self._buffer("factor", cholesky.length, LANES), vectors, log_volumes
+        )
+        return log_volumes.ravel()[: len(hypers)]
+
+    def _vectors(self, count: int, repeats: int) -> Array:
+        return self._buffer("vectors", -(-count // LANES), repeats, len(self.places), LANES)
+
+    def _buffer(self, name: str, *shape: int) -> Array:
+        """Give this thread's memory for one purpose. Fresh memory would cost more than the work in it."""
+        buffers, size = vars(self._per_thread), math.prod(shape)
+        if len(buffers.get(name, ())) < size or name not in buffers:
+            buffers[name] = aligned(size)
+        return np.reshape(buffers[name][:size], shape)
 
     def log_marginals(self, hypers: Array, density: Density) -> Array:
         """Integrate the latent parameters out of `density` at each row of hyperparameters, as a normal."""
@@ -125,20 +144,20 @@ class Conditional:
         return np.asarray(density.many(points)[0] + log_volumes)
 
     def factor_at(self, hyper: Array) -> Array:
-        """Factorise for one set of hyperparameters, in the form that `single` solves with."""
-        factor = np.empty(self.single.shape)
-        self.single.factorise(self.coefficients(hyper[None]).reshape(-1, 1), factor)
+        """Factorise for one set of hyperparameters, in one lane."""
+        factor = np.empty((self.cholesky.length, 1))
+        self.cholesky.factorise(self.coefficients(hyper[None]).reshape(-1, 1), factor)
         return factor
 
     def least_pivot(self, hyper: Array) -> float:
         """Find the least share of a diagonal entry that elimination leaves. Near 0, the model has a ridge."""
-        diagonal = self.layout.elimination.pattern.starts[:-1]
+        diagonal = slice(len(self.places))
         entries = (self._assembly @ self.coefficients(hyper[None])[0])[diagonal]
         return float((self.factor_at(hyper)[diagonal, 0] ** -2 / entries).min())
 
 
-def _aligned(shape: tuple[int, int]) -> Array:
-    """Make an array whose rows each start a cache line."""
-    block = np.empty((shape[0] + 1) * shape[1])
-    skip = -block.ctypes.data % 64 // block.itemsize
-    return block[skip : skip + shape[0] * shape[1]].reshape(shape)
+def _in_lanes(rows: Array) -> Array:
+    """Arrange rows as (batches, columns, lanes), filling the last batch up with the last row."""
+    batches = -(-len(rows) // LANES)
+    filled = rows.take(np.arange(batches * LANES), axis=0, mode="clip")
+    return filled.reshape(batches, LANES, -1).transpose(0, 2, 1)

@@ -1,6 +1,8 @@
 """The order and the pattern of a sparse Cholesky factor, worked out once for all of a fit's matrices."""
 
+import heapq
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +11,9 @@ from bayes_xl.native.sparse import Pattern
 
 Array = np.ndarray
 
+_LONGEST_STAGE = 64  # columns. Their entries stay in the nearest cache
+_LEAST_SHARE = 0.2  # of the rows that are left, for eliminating them together to be worth a round
+
 
 @dataclass(frozen=True)
 class Elimination:
@@ -16,46 +21,113 @@ class Elimination:
 
     order: Array  # the matrix's rows, in the order in which they are eliminated
     pattern: Pattern
-    keys: Array  # column * size + row for each entry of the factor. They ascend
+    numbers: sparse.csr_array  # the transposed factor, holding each entry's own number
 
     def entries(self, rows: Array, columns: Array) -> Array:
         """Find the factor's entries at these rows and columns, which count in the order of elimination."""
-        return np.searchsorted(self.keys, columns.astype(np.int64) * len(self.order) + rows)
+        return _look_up(self.numbers, columns, rows)
+
+
+class _Columns(NamedTuple):
+    """Some columns of the factor, in the matrix's own numbering."""
+
+    pivots: Array
+    lengths: Array  # with the diagonal
+    rows: Array  # end to end
+
+    @property
+    def updates(self) -> float:
+        return _updates(self.lengths - 1)
 
 
 def eliminate(links: sparse.csr_array, most_updates: float) -> Elimination | None:
     """Plan the factor of matrices that are 0 where `links` is, unless it needs over `most_updates` products.
 
-    Rows with fewer links go first. That takes nested groups from the inside out, which fills in nothing.
+    The row with the fewest links goes next (minimum degree). That takes nested groups from the inside out.
     """
-    size = links.shape[0]
-    order = np.argsort(np.diff(links.indptr), kind="stable")
-    later = sparse.triu(links[order][:, order], 1, "csr")
-    if np.square(np.diff(later.indptr), dtype=float).sum() / 2 > most_updates:
-        return None
-    rows: list[int] = []
-    starts, updates = [0], 0
-    filled: dict[int, set[int]] = {}  # what eliminating its children adds to a column
-    linked, ends = later.indices.tolist(), later.indptr.tolist()
-    for column in range(size):
-        below = sorted(filled.pop(column, set()).union(linked[ends[column] : ends[column + 1]]))
-        updates += len(below) * (len(below) + 1) // 2
-        if updates > most_updates:
+    links = (links + sparse.eye_array(links.shape[0])).astype(bool).tocsr()
+    left, found = np.arange(links.shape[0]), []
+    while len(left) and len(leaves := _leaves(links)) > _LEAST_SHARE * len(left):
+        own, rest = links[leaves], np.delete(np.arange(len(left)), leaves)
+        found.append(_Columns(left[leaves], np.diff(own.indptr), left[own.indices]))
+        if (most_updates := most_updates - found[-1].updates) < 0:
             return None
-        if below:
-            filled.setdefault(below[0], set()).update(below[1:])
-        rows += [column, *below]
-        starts.append(len(rows))
-    return _with_updates(order, np.array(starts), np.array(rows))
+        joined = own[:, rest]
+        links, left = (links[rest][:, rest] + joined.T @ joined).tocsr(), left[rest]
+    if not (core := _one_by_one(links, most_updates)):
+        return None
+    found.append(_Columns(left[core.pivots], core.lengths, left[core.rows]))
+    return _with_updates(_Columns(*map(np.concatenate, zip(*found, strict=True))))
 
 
-def _with_updates(order: Array, starts: Array, rows: Array) -> Elimination:
-    size, entries = len(order), np.arange(len(rows))
-    columns = np.repeat(np.arange(size), np.diff(starts))
-    keys = columns * size + rows
-    counts = np.where(rows == columns, 0, starts[columns + 1] - entries)
-    offsets = counts.cumsum() - counts - entries
-    first = np.repeat(entries, counts)
-    second = np.arange(len(first)) - offsets[first]
-    targets = np.searchsorted(keys, rows[first] * size + rows[second])
-    return Elimination(order, Pattern(*(a.astype(np.int32) for a in (starts, rows, offsets, targets))), keys)
+def _updates(below: Array) -> float:
+    """Count the products that eliminating columns takes, from their entries below the diagonal."""
+    return float(below @ (below + 1.0) / 2)
+
+
+def _leaves(links: sparse.csr_array) -> Array:
+    """Find rows with few links, and fewer than any that they are linked to. They can all go at once."""
+    size, degrees = links.shape[0], np.diff(links.indptr).astype(np.int64)
+    keys = degrees * size + np.arange(size)
+    is_least = keys == np.minimum.reduceat(keys[links.indices], links.indptr[:-1])
+    return np.flatnonzero(is_least & (degrees <= 2 * degrees.mean()))
+
+
+def _one_by_one(links: sparse.csr_array, most_updates: float) -> _Columns | None:
+    size = links.shape[0]
+    if size and (links.nnz - size) ** 2 / (8 * size) > most_updates:  # even if nothing were filled in
+        return None
+    linked, ends = links.indices.tolist(), links.indptr.tolist()
+    neighbours = {row: set(linked[ends[row] : ends[row + 1]]) for row in range(size)}
+    queue = sorted((len(others), row) for row, others in neighbours.items())
+    pivots, lengths, rows = [], [], list[int]()
+    while queue:
+        length, pivot = heapq.heappop(queue)
+        if len(neighbours.get(pivot, ())) != length:
+            continue
+        most_updates -= length * (length - 1) / 2
+        if (length - 1) ** 3 / 6 > most_updates + 1:  # its neighbours will all be linked
+            return None
+        pivots.append(pivot)
+        lengths.append(length)
+        rows += (clique := neighbours.pop(pivot))
+        clique.remove(pivot)
+        for row in clique:
+            neighbours[row] |= clique
+            neighbours[row].remove(pivot)
+            heapq.heappush(queue, (len(neighbours[row]), row))
+    return _Columns(*(np.array(each, int) for each in (pivots, lengths, rows)))
+
+
+def _with_updates(found: _Columns) -> Elimination:
+    size, lengths = len(found.pivots), found.lengths
+    starts = np.concatenate([[0], lengths.cumsum()])
+    numbers = sparse.csr_array((found.rows, np.argsort(found.pivots)[found.rows], starts), (size, size))
+    numbers.sort_indices()
+    columns = np.repeat(np.arange(size), lengths)
+    order = np.argsort(numbers.indices != columns, kind="stable")  # the diagonal comes first
+    numbers.data = np.argsort(order, kind="stable")
+    rows, columns, ends = numbers.indices[order], columns[order], size + starts - np.arange(size + 1)
+    below = np.arange(size, len(rows))
+    counts = ends[columns[below] + 1] - below  # an entry is multiplied by itself and by those under it
+    before = np.concatenate([[0], counts.cumsum()])
+    firsts, seconds = np.repeat(below, counts), np.arange(before[-1]) - np.repeat(before[:-1] - below, counts)
+    targets = _look_up(numbers, rows[firsts], rows[seconds])
+    stages = _stages(np.where(lengths > 1, rows.take(ends[:-1], mode="clip"), size))
+    arrays = (rows, columns, firsts, seconds, targets, stages, ends[stages], before[ends[stages] - size])
+    return Elimination(found.pivots, Pattern(*(array.astype(np.int32) for array in arrays)), numbers)
+
+
+def _stages(parents: Array) -> Array:
+    """Cut the columns into runs that are independent, given the first column that each one updates."""
+    starts, limit = [], 0
+    for column, parent in enumerate(parents.tolist()):
+        if column == limit:
+            starts.append(column)
+            limit = column + _LONGEST_STAGE
+        limit = min(limit, parent)
+    return np.array([*starts, len(parents)])
+
+
+def _look_up(matrix: sparse.csr_array, rows: Array, columns: Array) -> Array:
+    return np.asarray(matrix[rows, columns]) if len(rows) else np.empty(0, int)

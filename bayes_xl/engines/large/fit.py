@@ -26,7 +26,7 @@ from bayes_xl.model import Model, Space
 from bayes_xl.model.structure.latent import LatentStructure
 from bayes_xl.native import compile_density
 
-_ROUNDS, _MOST_THINNING = 4, 16
+_ROUNDS, _MOST_THINNING = 5, 16
 _HOPELESS = 0.1  # of the effective sample size that is wanted
 _MOST_PROPOSED = 500  # parameters at once
 _PROBES = 16
@@ -60,7 +60,7 @@ def fit_by_structure(
             samplers = _near_peak(model, space, structure, peak, options, workers)
     if structure:
         samplers = itertools.chain(samplers, _of_latent(model, space, structure, start, options, workers))
-    return next(filter(None, (_checked_fit(each, model, space, options) for each in samplers)), None)
+    return next(filter(None, (_checked_fit(each, model, space, options, workers) for each in samplers)), None)
 
 
 def _has_signed_hypers(model: Model, space: Space, structure: LatentStructure) -> bool:
@@ -121,7 +121,9 @@ def _of_latent(
     yield HamiltonianSampler(conditional, densities, proposal, rng.spawn(options.chains), workers)
 
 
-def _checked_fit(sampler: Sampler, model: Model, space: Space, options: Options) -> Fit | None:
+def _checked_fit(
+    sampler: Sampler, model: Model, space: Space, options: Options, workers: Workers
+) -> Fit | None:
     """Run the chains, and double their length while they have not mixed, keeping every second draw."""
     if not sampler.warm_up():
         return None
@@ -131,12 +133,13 @@ def _checked_fit(sampler: Sampler, model: Model, space: Space, options: Options)
             break
         if not sampler.sample(draws, first):
             first = 0
-        elif (mixing := Mixing(model, draws.table, options)).has_mixed:
+            continue
+        draws.complete(workers)
+        if (mixing := Mixing(model, draws.table, options)).has_mixed:
             return _as_fit(sampler, draws, mixing, model, options)
-        elif mixing.ess < _HOPELESS * mixing.good_ess:
+        if mixing.ess < _HOPELESS * mixing.good_ess:
             break
-        else:
-            first, sampler.thin = draws.halve(), 2 * sampler.thin
+        first, sampler.thin = draws.halve(), 2 * sampler.thin
     return None
 
 

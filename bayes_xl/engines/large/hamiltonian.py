@@ -61,7 +61,7 @@ class HamiltonianSampler:
             for at, rng in enumerate(rngs)
         ]
         self._statistics = np.empty((0, 2))
-        self.warmup, self.thin, self.evaluations = 0, 1, 0
+        self.warmup, self.thin, self.evaluations = 0, 1.0, 0
 
     def warm_up(self) -> bool:
         # With few rows for each group, Laplace's approximation can be many sds out, so first let it drift.
@@ -94,7 +94,7 @@ class HamiltonianSampler:
         def store(chain: int, done: int, points: Array) -> None:
             draws.put(chain, first + done, points)
 
-        hypers, statistics = self._run(draws.length - first, self.thin, "Sampling", store)
+        hypers, statistics = self._run(draws.length - first, int(self.thin), "Sampling", store)
         self._refit(hypers, statistics[:, transition.MOVED].mean())  # in case the chains must go on
         self._statistics = np.vstack([self._statistics, statistics]) if first else statistics
         if has_diverged := not (statistics[:, transition.ENERGY_ERROR] < _DIVERGENCE).all():
@@ -149,15 +149,15 @@ class _Stepper:
     """One thread's memory for the kernel."""
 
     def __init__(self, conditional: Conditional, densities: tuple[Density, Density], most_steps: int) -> None:
-        self._conditional, cholesky, size = conditional, conditional.single, len(conditional.places)
+        self._conditional, cholesky, size = conditional, conditional.cholesky, len(conditional.places)
         self._workspaces = [density.workspace() for density in densities]
         pairs = zip(densities, self._workspaces, strict=True)
         self._densities = tuple(part for density, space in pairs for part in (density.address, space.table))
         _, directions, stretches = conditional.stretch.arrays
         places = conditional.places.astype(np.uint32)
-        self._map = (cholesky.addresses, cholesky.table, places, conditional.origin, directions, stretches)
+        self._map = (cholesky.addresses(1), cholesky.table, places, conditional.origin, directions, stretches)
         self._scratch = (
-            np.empty((2, cholesky.shape[0])),
+            np.empty((2, cholesky.length)),
             np.empty((transition.WORK_ROWS, size)),
             np.empty(len(conditional.point)),
         )

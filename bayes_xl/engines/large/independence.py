@@ -11,17 +11,16 @@ import numpy as np
 
 from bayes_xl.engines.large.draws import Draws
 from bayes_xl.engines.large.proposal import Proposal
-from bayes_xl.engines.large.targets import Target
+from bayes_xl.engines.large.targets import Held, Target
 from bayes_xl.engines.records import Finding
 from bayes_xl.engines.threads import Workers
 
 Array = np.ndarray
 
-_BATCH = 64  # proposals in one task
 _PILOTS = (128, 256, 256, 512, 512)  # proposals in each round of adaptation
 # The efficiency of weights is the share of the proposals that they are worth as independent draws.
 _WANTED_EFFICIENCIES = (0.85, 0.8, 0.7, 0.5, 0)
-_WANTED_WORTH = 0.5  # of each draw
+_WANTED_WORTH = 0.4  # of each draw
 _LONGEST_STAY = 40  # draws at one point. More shows a tail that the proposal fails to cover
 
 
@@ -45,7 +44,7 @@ class IndependenceSampler:
     ) -> None:
         self._target, self._proposal, self._rng, self._workers = target, proposal, rng, workers
         self._chains, self._acceptance = chains, 0.0
-        self.method, self.warmup, self.thin, self.evaluations = target.method, 0, 1, 0
+        self.method, self.warmup, self.thin, self.evaluations = target.method, 0, 1.0, 0
 
     def warm_up(self) -> bool:
         proposal, best, least = self._proposal, 0.0, self._target.least_efficiency
@@ -62,30 +61,33 @@ class IndependenceSampler:
             if best > wanted or (count > _PILOTS[0] and best < least / 3):
                 break
             proposal = proposal.refitted(offers.proposed, weights, efficiency * count)
-        self.thin = math.ceil(_WANTED_WORTH / max(best, least))
+        thin = _WANTED_WORTH / max(best, least)
+        self.thin = self._target.least_thin if thin <= self._target.least_thin else math.ceil(thin)
         return best > least
 
     def sample(self, draws: Draws, first: int) -> bool:
-        count = draws.length - first
-        fresh = self._offers(self._proposal, self._chains * count * self.thin, "Sampling")
+        repeats, every = math.ceil(1 / self.thin), math.ceil(self.thin)
+        count = math.ceil((draws.length - first) / repeats)
+        fresh = self._offers(self._proposal, self._chains * count * every, "Sampling")
         offers = _Offers(*map(np.concatenate, zip(self._states, fresh, strict=True)))
-        kept = self._run_chains(offers)[:, self.thin - 1 :: self.thin]
+        kept = self._run_chains(offers)[:, every - 1 :: every]
         self._states = offers.picked(kept[:, -1])
-        if np.bincount(kept.ravel()).max() > _LONGEST_STAY:
+        # Judging the proposed coordinates first spares filling in the others for chains that are too short.
+        is_short = not first and not draws.would_mix(offers.proposed[kept])
+        if is_short or np.bincount(kept.ravel()).max() * repeats > _LONGEST_STAY:
             weights, efficiency = _weights(fresh, self._proposal)
             self._proposal = self._proposal.refitted(fresh.proposed, weights, efficiency * len(weights))
             self.thin *= 2
             return False
-        fresh_seeds = self._rng.integers(2**63, size=kept.shape)
+        fresh_seeds, batch = self._rng.integers(2**63, size=kept.shape), self._target.batch // repeats
 
         def store(task: tuple[int, int]) -> None:
             chain, start = task
-            batch = offers.picked(kept[chain, start : start + _BATCH])
-            draws.put(
-                chain, first + start, self._target.points(batch.proposed, batch.seeds, fresh_seeds[task])
-            )
+            states = offers.picked(kept[chain, start : start + batch])
+            held = Held(states.proposed, states.seeds, repeats, fresh_seeds[task])
+            self._target.store(held, draws, chain, first + start * repeats)
 
-        tasks = [(chain, start) for start in range(0, count, _BATCH) for chain in range(self._chains)]
+        tasks = [(chain, start) for chain in range(self._chains) for start in range(0, count, batch)]
         self._workers.run(store, tasks, "Drawing the parameters")
         return True
 
@@ -121,11 +123,11 @@ class IndependenceSampler:
         which = which[offers.errors[which] != 0]
 
         def evaluate(start: int) -> None:
-            batch = which[start : start + _BATCH]
+            batch = which[start : start + self._target.batch]
             found = self._target.log_density(offers.proposed[batch], offers.seeds[batch])
             offers.heights[batch], offers.errors[batch] = np.where(np.isfinite(found), found, -np.inf), 0
 
-        self._workers.run(evaluate, range(0, len(which), _BATCH), stage)
+        self._workers.run(evaluate, range(0, len(which), self._target.batch), stage)
         self.evaluations += len(which)
 
 

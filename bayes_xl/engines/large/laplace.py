@@ -40,7 +40,7 @@ def approximate(layout: Layout, objective: Objective, start: Array) -> tuple[Con
         proposal = Proposal.around(hyper, peak.metric.unwhiten(np.eye(len(hyper))).T)
         if peak.converged and (is_exact or moved < _SETTLED):
             break
-        point = conditional.points(hyper[None])[0][0]
+        point = conditional.points(hyper[None])[0][0].copy()
     else:
         return None
     return (conditional, proposal) if conditional.least_pivot(hyper) > _LEAST_PIVOT else None
@@ -83,7 +83,7 @@ class _Whitened:
 
     def _solved(self, vector: Array, transposed: bool) -> Array:
         column = vector[:, None].copy()
-        self._conditional.single.solve(self._factor, column, transposed)
+        self._conditional.cholesky.solve(self._factor, column, transposed)
         return column[:, 0]
 
 

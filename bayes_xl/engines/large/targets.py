@@ -1,16 +1,28 @@
 """The posteriors that the independence sampler can draw from, each seen through what is proposed."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from bayes_xl.engines.large.conditional import Conditional
+from bayes_xl.engines.large.draws import Draws
 from bayes_xl.engines.large.normals import fill_normals
 from bayes_xl.engines.large.squeeze import Squeeze
 from bayes_xl.native import Density
 
 Array = np.ndarray
+
+_BATCH_NUMBERS, _SMALLEST_BATCH, _LARGEST_BATCH = 400_000, 32, 512
+
+
+class Held(NamedTuple):
+    """Consecutive states of one chain."""
+
+    proposed: Array
+    seeds: Array
+    repeats: int  # the draws that each state makes
+    fresh_seed: int  # for any coordinates that played no part in the chain
 
 
 class Target(Protocol):
@@ -24,14 +36,22 @@ class Target(Protocol):
     def least_efficiency(self) -> float:
         """The efficiency of the weights below which another sampler would be quicker."""
 
+    @property
+    def least_thin(self) -> float:
+        """The fewest steps for each draw."""
+
+    @property
+    def batch(self) -> int:
+        """The proposals or draws in one task."""
+
     def log_density(self, proposed: Array, seeds: Array) -> Array:
         """Evaluate the log density, less that of what the seeds fill in."""
 
     def bounds(self, proposed: Array) -> tuple[Array, Array] | None:
         """Estimate the log density cheaply, if there is a way, with the most that each estimate is out."""
 
-    def points(self, proposed: Array, seeds: Array, fresh_seed: int) -> Array:
-        """Make whole points. `fresh_seed` is for any coordinates that played no part in the chain."""
+    def store(self, held: Held, draws: Draws, chain: int, first: int) -> None:
+        """Store a chain's states as its draws from `first` on."""
 
 
 @dataclass
@@ -40,7 +60,7 @@ class AllParameters:
 
     density: Density
     squeeze: Squeeze | None = None
-    method, least_efficiency = "independence Metropolis-Hastings", 0.3
+    method, least_efficiency, least_thin, batch = "independence Metropolis-Hastings", 0.3, 1, 64
 
     def log_density(self, proposed: Array, seeds: Array) -> Array:
         return self.density.many(proposed)[0]
@@ -48,8 +68,8 @@ class AllParameters:
     def bounds(self, proposed: Array) -> tuple[Array, Array] | None:
         return self.squeeze.bounds(proposed) if self.squeeze else None
 
-    def points(self, proposed: Array, seeds: Array, fresh_seed: int) -> Array:
-        return proposed
+    def store(self, held: Held, draws: Draws, chain: int, first: int) -> None:
+        draws.put(chain, first, held.proposed)
 
 
 @dataclass
@@ -72,23 +92,35 @@ class Hyperparameters:
     def least_efficiency(self) -> float:
         return 0.1 if self.is_exact else AllParameters.least_efficiency
 
+    @property
+    def least_thin(self) -> float:
+        return 0.5 if self.is_exact else 1
+
+    @property
+    def batch(self) -> int:
+        fitting = _BATCH_NUMBERS // len(self.conditional.point) // _SMALLEST_BATCH * _SMALLEST_BATCH
+        return min(max(fitting, _SMALLEST_BATCH), _LARGEST_BATCH)
+
     def log_density(self, proposed: Array, seeds: Array) -> Array:
         if self.is_exact:
             return self.conditional.log_marginals(proposed, self.density)
-        z = self._normals(seeds.tolist(), len(seeds))
+        z = self._normals(seeds)
         points, log_volumes = self.conditional.points(proposed, z)
         return np.asarray(self.density.many(points)[0] + log_volumes + np.einsum("ij,ij->i", z, z) / 2)
 
     def bounds(self, proposed: Array) -> None:
         return None
 
-    def points(self, proposed: Array, seeds: Array, fresh_seed: int) -> Array:
-        z = self._normals([fresh_seed] if self.is_exact else seeds.tolist(), len(seeds))
-        return self.conditional.points(proposed, z)[0]
+    def store(self, held: Held, draws: Draws, chain: int, first: int) -> None:
+        if self.is_exact:
+            rng = np.random.default_rng(held.fresh_seed)
+            self.conditional.draw(held.proposed, held.repeats, rng, draws, chain, first)
+        else:
+            draws.put(chain, first, self.conditional.points(held.proposed, self._normals(held.seeds))[0])
 
-    def _normals(self, seeds: list[int], count: int) -> Array:
-        """Make `count` vectors z, of which each seed makes an equal share."""
-        z = np.empty((count, len(self.conditional.places)))
-        for share, seed in zip(z.reshape(len(seeds), -1), seeds, strict=True):
-            fill_normals(np.random.default_rng(seed), share)
+    def _normals(self, seeds: Array) -> Array:
+        """Make a vector z from each seed."""
+        z = np.empty((len(seeds), len(self.conditional.places)))
+        for row, seed in zip(z, seeds.tolist(), strict=True):
+            fill_normals(np.random.default_rng(seed), row)
         return z

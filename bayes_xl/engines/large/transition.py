@@ -38,7 +38,7 @@ def _place(conditional: Any, factor: Array, shift: Array, z: Array, vector: Arra
     for i in range(len(z)):
         vector[i] = z[i] + shift[i]
     _stretch(vector, directions, stretches)
-    call(addresses[2], factor, vector, table)  # type: ignore[call-arg]
+    call(addresses[2], factor, vector, table)
     for i in range(len(z)):
         point[places[i]] = origin[i] + vector[i]
 
@@ -47,7 +47,7 @@ def _place(conditional: Any, factor: Array, shift: Array, z: Array, vector: Arra
 def _whiten(conditional: Any, factor: Array, gradient: Array) -> None:
     """Turn a gradient by the latent parameters into one by z, in place."""
     addresses, table, _, _, directions, stretches = conditional
-    call(addresses[1], factor, gradient, table)  # type: ignore[call-arg]
+    call(addresses[1], factor, gradient, table)
     _stretch(gradient, directions, stretches)
 
 
@@ -88,7 +88,7 @@ def run(
 
     for step in range(len(points)):
         point, factor, shift = points[step], factors[1 - now], work[_SHIFTS + 1 - now]
-        call(addresses[0], coefficients[step], factor, table)  # type: ignore[call-arg]
+        call(addresses[0], coefficients[step], factor, table)
         for i in range(size):
             shift[i] = factor[len(factor) - 1 - size + i]
         _whiten(conditional, factor, shift)

@@ -101,9 +101,10 @@ class DiscreteParameters:
         """Find the distribution of one more of the parameters that `values` lack."""
         return self._without([each for each in self.parameters if each.name not in values]).last
 
-    def known(self, values: Values) -> dict[Expr, np.ndarray]:
-        """Put the values of all the parameters that have them under their variables."""
-        return by_variable([p for p in (*self._continuous, *self.parameters) if p.name in values], values)
+    def known(self, values: Values, read: Sequence[Expr] | None = None) -> dict[Expr, np.ndarray]:
+        """Put the values of the parameters that have them under their variables: all, or those in `read`."""
+        given = [p for p in (*self._continuous, *self.parameters) if p.name in values]
+        return by_variable([p for p in given if read is None or p.variable in read], values)
 
     def drawn(
         self,

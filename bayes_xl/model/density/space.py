@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,14 @@ from bayes_xl.graph import Expr
 from bayes_xl.model.density.hierarchy import Hierarchy
 from bayes_xl.model.density.non_centring import LikelihoodSlopes, NonCentred, PseudoLikelihood
 from bayes_xl.model.density.objective import Objective
-from bayes_xl.model.density.parameters import Parameter, by_name, by_variable, parents_first, variables_in
+from bayes_xl.model.density.parameters import (
+    Parameter,
+    by_name,
+    by_variable,
+    parents_first,
+    stacked,
+    variables_in,
+)
 from bayes_xl.model.density.series import NonCentredSeries
 from bayes_xl.model.density.starts import starting_values
 from bayes_xl.model.density.transforms import Transform, transform_of
@@ -80,6 +88,12 @@ class Space:
             self.size += g.size_of(free.axes)
             self.slices |= {name: slice(start + at, self.size, len(names)) for at, name in enumerate(names)}
 
+    @cached_property
+    def untransformed(self) -> frozenset[str]:
+        """The names of the parameters that are their own coordinates."""
+        pairs = zip(self._parameters, self.variables, strict=True)
+        return frozenset(n for p, free in pairs if self._natural[p.variable] is free for n in p.names)
+
     def of_free(self, exprs: Sequence[Expr]) -> list[Expr]:
         """Rewrite expressions of the parameters as expressions of the unconstrained `variables`."""
         return g.substitute(exprs, self._natural)
@@ -119,12 +133,17 @@ class Space:
         held = {variable: array[None] for variable, array in self._held.items()}
         return g.evaluate_over(exprs, [variable.detail[1] for variable in layouts], values | held)
 
-    def constrain(self, points: np.ndarray) -> Values:
-        variables = [parameter.variable for parameter in self._parameters]
-        arrays = self._evaluate(
-            [self._natural[v] for v in variables], variables, split(points, self.variables)
-        )
-        pairs = zip(self._parameters, arrays, strict=True)
+    def constrain(self, points: np.ndarray, known: Values | None = None) -> Values:
+        """Map points to the parameters' own scale, leaving out untransformed ones that are `known`."""
+        known = known or {}
+        wanted = [parameter for parameter in self._parameters if parameter.name not in known]
+        variables = [parameter.variable for parameter in wanted]
+        exprs = [self._natural[variable] for variable in variables]
+        given = split(points, [self._transforms[parameter].free for parameter in wanted]) if wanted else {}
+        for parameter in self._parameters if known else ():
+            if parameter.name in known and (free := self._transforms[parameter].free) in variables_in(exprs):
+                given[free] = stacked(parameter.names, known)
+        pairs = zip(wanted, self._evaluate(exprs, variables, given), strict=True)
         return {name: np.array(part) for p, array in pairs for name, part in by_name(p.names, array).items()}
 
     def unconstrain(self, values: Values) -> np.ndarray:
