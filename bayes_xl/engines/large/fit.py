@@ -18,7 +18,7 @@ from bayes_xl.engines.large.targets import AllParameters, Hyperparameters
 from bayes_xl.engines.metric import Dense
 from bayes_xl.engines.mixing import Mixing
 from bayes_xl.engines.options import Options
-from bayes_xl.engines.peaks import starts
+from bayes_xl.engines.peaks import twins
 from bayes_xl.engines.peaks.climb import Peak
 from bayes_xl.engines.records import Finding, Sampling
 from bayes_xl.engines.threads import Workers
@@ -65,7 +65,7 @@ def fit_by_structure(
 
 def _has_signed_hypers(model: Model, space: Space, structure: LatentStructure) -> bool:
     """Say whether a hyperparameter can take either sign, as the b of b*u[g] does together with the u."""
-    return any(space.slices[name].start in structure.hyper for name in starts.signed(model))
+    return any(space.slices[name].start in structure.hyper for name in twins.signed(model))
 
 
 def _near_peak(

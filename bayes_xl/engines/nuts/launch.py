@@ -1,7 +1,6 @@
 """Where chains begin: around the posterior's peaks or, if those hold none of its mass, in its bulk."""
 
 import itertools
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from bayes_xl.engines import elements
 from bayes_xl.engines.nuts.centring import Coordinates
 from bayes_xl.engines.options import Options
-from bayes_xl.engines.peaks import curvature, starts, variational
+from bayes_xl.engines.peaks import curvature, starts, twins, variational
 from bayes_xl.engines.peaks.budget import Metered
 from bayes_xl.engines.peaks.climb import Peak, Point, climb, level_coordinates, peak_at
 from bayes_xl.engines.peaks.search import LEAST_SHARE, Effort, Search
@@ -126,10 +125,19 @@ def _in_bulk(coordinates: Coordinates, start: Point, free: Array, anchor: Peak |
         if coordinates.change_from(earlier, normal.x) < _SETTLED:
             break
         normal = variational.fit_normal(coordinates.density, normal.x, normal.scales) or normal
-    model, space, depth = coordinates.model, coordinates.space, -np.log(LEAST_SHARE)
-    images = starts.mirror_images(model, space, coordinates.density, normal, depth)
-    twins = [replace(normal, x=image.x, height=image.height) for image in images]
-    return Launch(coordinates, [normal, *twins], [])
+    return Launch(coordinates, [normal, *_twin_normals(coordinates, normal)], [])
+
+
+def _twin_normals(coordinates: Coordinates, normal: Peak) -> list[Peak]:
+    """Fit normals at the twins of a variational fit, and keep those whose mass matters."""
+    density = coordinates.density
+    images = twins.starts(coordinates.model, coordinates.space, density, normal)
+    fits = filter(None, (variational.fit_normal(density, image.x, normal.scales) for image in images))
+    return [
+        fit
+        for fit in fits
+        if variational.elbo(density, fit) > variational.elbo(density, normal) + np.log(LEAST_SHARE)
+    ]
 
 
 def _unidentified(coordinates: Coordinates, peak: Peak) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayes_xl.engines.metric import Dense
 from bayes_xl.engines.options import Options
-from bayes_xl.engines.peaks import curvature, newton, starts
+from bayes_xl.engines.peaks import curvature, newton, starts, twins
 from bayes_xl.engines.peaks.budget import Metered
 from bayes_xl.engines.peaks.climb import Peak, Point, climb, level_coordinates
 from bayes_xl.engines.peaks.curvature import Target
@@ -15,7 +15,6 @@ from bayes_xl.model import Model, Space
 
 Array = np.ndarray
 
-_MIRROR_DEPTH = 20.0  # in log density; a mirror image that far below a peak may still climb to a rival
 _ON_THE_WAY = 12  # points at which the way from a start to a known peak is looked at
 _SMALL = 40  # coordinates; among more, random starts find nothing and Newton's steps are dear
 _PRIOR_CLIMBS = 10
@@ -96,13 +95,14 @@ class Search:
         """Climb from the starts that each best peak suggests, and then from random ones."""
         target, explored, known = self._target, None, 0
         scattered, climbs_left = self._scattered(), self._effort.scattered // 5
-        while target.spent < self._limit:
+        while True:
             best = max(self._strict(), key=lambda peak: peak.log_mass, default=self.ends[0])
             if explored is None or (best is not explored and _is_better(best, explored, self._strict())):
                 explored, known = best, 0
                 if best.converged:
-                    for point in starts.mirror_images(self._model, self._space, target, best, _MIRROR_DEPTH):
-                        self._climb(point, like=best)
+                    self._climb_to_twins(best)
+                if target.spent >= self._limit:
+                    return
                 for point in starts.suggested_by(
                     target, best, self._start, self._centre, self._free, self._is_plain
                 ):
@@ -110,9 +110,11 @@ class Search:
                         self._climb(point, like=best if best.converged else None)
                 scattered = np.vstack([-best.x, scattered]) if len(scattered) else scattered
                 continue
+            if target.spent >= self._limit:
+                return
             for end in self.ends[known:]:  # a start that rises all the way to one needs no climb of its own
                 if end in self._strict() or not self._model.improper:  # else it may be on level ground
-                    scattered = scattered[dips(target, scattered, end.x, _ON_THE_WAY) > 0.1]
+                    scattered = scattered[twins.dips(target, scattered, end.x, _ON_THE_WAY) > 0.1]
             if not (len(scattered) and climbs_left):
                 return
             climbs_left -= 1
@@ -120,6 +122,13 @@ class Search:
             if may_fit_curves and not self._is_peak_highest():
                 self._fit_curve(x, _SHORT_FIT)
             self._climb(Point.at(target, x))
+
+    def _climb_to_twins(self, peak: Peak) -> None:
+        """Climb to a peak's twins, however much has been spent: such starts are rare, and seldom in vain."""
+        target = self._target
+        for point in twins.starts(self._model, self._space, target, peak):
+            self._limit = max(self._limit, target.spent + max(self._effort.other_peaks, 1000 * target.price))
+            self._climb(point, like=peak)
 
     def peaks(self, least_share: float = LEAST_SHARE) -> list[Peak]:
         """The peaks with at least `least_share` of the largest one's mass, largest first.
@@ -151,7 +160,7 @@ class Search:
         return [peak for peak in kept if peak.log_mass >= kept[0].log_mass + np.log(least_share)]
 
     def _are_joined(self, one: Peak, other: Peak) -> bool:
-        return one is other or dips(self._target, one.x[None], other.x, 64)[0] < starts.VALLEY
+        return one is other or twins.dips(self._target, one.x[None], other.x, 64)[0] < twins.VALLEY
 
     def _is_peak_highest(self) -> bool:
         """Whether a peak is known that no plateau or unfinished climb lies above."""
@@ -167,7 +176,7 @@ class Search:
             tolerance, known = self._effort.tolerance, self._strict()
             end = climb(target, point, tolerance, like, known, lambda: target.spent > self._limit)
             is_cut_short = not end.converged and target.spent > self._limit and self._may_be_curved
-            if is_cut_short and known and all(end.height > peak.height + starts.VALLEY for peak in known):
+            if is_cut_short and known and all(end.height > peak.height + twins.VALLEY for peak in known):
                 # It has passed every known peak, so it may be on the main one and must not be dropped.
                 last, point = target.spent + self._effort.budget(target), Point.at(target, end.x)
                 end = climb(target, point, tolerance, None, known, lambda: target.spent > last)
@@ -215,11 +224,3 @@ class Search:
 
 def _is_better(peak: Peak, earlier: Peak, strict: list[Peak]) -> bool:
     return earlier not in strict or peak.log_mass > earlier.log_mass + 1
-
-
-def dips(target: Target, points: Array, end: Array, count: int) -> Array:
-    """The depth of the deepest valley on the straight way from each of `points` to `end`."""
-    ways = points + np.linspace(0, 1, count)[:, None, None] * (end - points)
-    levels = curvature.heights_at(target, ways.reshape(-1, len(end))).reshape(count, -1)
-    rims = np.minimum(np.maximum.accumulate(levels), np.maximum.accumulate(levels[::-1])[::-1])
-    return np.subtract(rims, levels, out=np.zeros_like(levels), where=rims > levels).max(axis=0)

@@ -1,6 +1,5 @@
 """Points to climb from: the user's, those that a known peak suggests, and random ones."""
 
-import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -18,8 +17,6 @@ Array = np.ndarray
 _SCAN_POINTS, _SCAN_OPERATIONS = 1000, 3e7  # a millisecond at most
 _WAYPOINTS = np.linspace(1, 0, 12) ** 2  # closer together near the peak
 _STEEPEST = 1e130
-_SIGN_CHANGES = 255  # every set of 8 parameters, or every pair of 22
-VALLEY = 2.0  # in log density; two peaks with a shallower dip between them count as one
 _START_RADII = (0.1, 0.5, 2.0, 5.0, 15.0, 40.0)
 
 
@@ -63,12 +60,6 @@ def unbounded(model: Model, space: Space) -> Array:
         is_free = quantity.kind == "real" and np.isinf([quantity.lower, quantity.upper]).all()
         marks[space.slices[quantity.name]] = is_free or quantity.kind == "ordered"
     return marks
-
-
-def signed(model: Model) -> list[str]:
-    """Name the parameters that can take either sign, the longest first."""
-    found = [each for each in model.parameters if each.kind == "real" and each.lower < 0 < each.upper]
-    return [each.name for each in sorted(found, key=lambda each: -len(each.labels))]
 
 
 def fit_locations(target: Target, start: Point, free: Array) -> Point:
@@ -132,30 +123,6 @@ def suggested_by(
                 yield point
     if first.converged:
         yield from _higher_ground(target, first, centre, np.where(free, 2 * radius, np.maximum(radius, 4)))
-
-
-def mirror_images(model: Model, space: Space, target: Target, peak: Peak, depth: float) -> list[Point]:
-    """Change the signs of whole parameters at `peak`, to find the twin that a product such as `b*u[g]` has.
-
-    Returns the two highest of the images that lie beyond a valley and less than `depth` below the peak.
-    """
-    names = signed(model)
-    if model.is_plain_regression or not names:
-        return []
-    by_size = (itertools.combinations(names, count + 1) for count in range(len(names)))
-    changes = list(itertools.islice(itertools.chain.from_iterable(by_size), _SIGN_CHANGES))
-    values = {
-        name: np.concatenate([-value if name in changed else value for changed in changes])
-        for name, value in space.constrain(peak.x[None]).items()
-    }
-    images = space.unconstrain(values)
-    heights = curvature.heights_at(target, images)
-    high = np.argsort(-heights, kind="stable")[: np.count_nonzero(heights > peak.height - depth)]
-    if not len(high):
-        return []
-    halfway = curvature.heights_at(target, (images[high] + peak.x) / 2)
-    parted = high[halfway < np.minimum(heights[high], peak.height) - VALLEY]
-    return [Point.at(target, x) for x in images[parted[:2]]]
 
 
 def _higher_ground(target: Target, peak: Peak, middle: Array, radius: Array) -> Iterator[Point]:
