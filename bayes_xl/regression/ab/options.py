@@ -3,43 +3,31 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
-from bayes_xl.engines.options import Options, entries_of
-from bayes_xl.errors import OptionError, listing, suggest
+from bayes_xl.engines import option_values as values
+from bayes_xl.engines.options import PROB, entries_of
+from bayes_xl.errors import OptionError
 from bayes_xl.language import write_text
+from bayes_xl.regression.named_options import OF_EVERY_TEST, read_options
 from bayes_xl.table.cells import Range
 from bayes_xl.table.column import show
 from bayes_xl.table.totals import TotalsChoice
 
 _ROLES = ("arm", "events", "trials", "value")  # the options that name columns
-_NAMES = (*_ROLES, "better", "prob", "totals")
+_READERS = dict.fromkeys(_ROLES, show) | {"better": values.choice("higher", "lower")} | OF_EVERY_TEST
 
 
 @dataclass(frozen=True)
 class ABOptions:
     columns: dict[str, str]  # by role
-    better: str | None  # "higher" or "lower"
-    prob: float
-    totals: TotalsChoice | None
+    better: str | None = None  # "higher" or "lower"
+    prob: float = PROB
+    totals: TotalsChoice | None = None
 
     @classmethod
     def read(cls, source: str | Range | None) -> "ABOptions":
-        given = named_options(source, _NAMES, "An A/B test")
-        if (better := show(given.get("better")).casefold()) not in ("", "higher", "lower"):
-            raise OptionError(f'The option better is "{better}". Give higher or lower.')
-        shared = Options.read(None, prob=given.get("prob"), totals=given.get("totals"))
-        columns = {role: show(given[role]) for role in _ROLES if role in given}
-        return cls(columns, better or None, shared.prob, shared.totals)
-
-
-def named_options(source: str | Range | None, names: tuple[str, ...], whose: str) -> dict[str, Any]:
-    """Read the options that were given a value, and refuse any that has none of the names."""
-    given = {name.strip().casefold(): value for name, value, _ in entries_of(source) if value is not None}
-    for name in given.keys() - names:
-        remedy = suggest(name, names) or f" The options are {listing(names)}."
-        raise OptionError(f'{whose} has no option "{name}".{remedy}')
-    return given
+        chosen = read_options(source, _READERS, "An A/B test")
+        return cls({role: chosen.pop(role) for role in _ROLES if role in chosen}, **chosen)
 
 
 def written(options: Mapping[str, str]) -> str:

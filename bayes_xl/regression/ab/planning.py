@@ -11,7 +11,7 @@ from bayes_xl.engines import option_values as values
 from bayes_xl.errors import OptionError
 from bayes_xl.posterior.frame import Frame, percent
 from bayes_xl.regression.ab.comparison import CLEAR
-from bayes_xl.regression.ab.options import named_options
+from bayes_xl.regression.named_options import read_options
 from bayes_xl.table.cells import Range
 
 _READERS = {
@@ -33,13 +33,7 @@ class ABPlan:
 
     @classmethod
     def read(cls, source: Range | None) -> "ABPlan":
-        chosen = named_options(source, tuple(_READERS), "The plan of an A/B test")
-        for name, value in chosen.items():
-            try:
-                chosen[name] = _READERS[name](value)
-            except values.Unfit as wanted:
-                raise OptionError(f'The option {name} is "{value}". Give {wanted}.') from None
-        return cls(**chosen)
+        return cls(**read_options(source, _READERS, "The plan of an A/B test"))
 
     def visitors(self, rate: float, lift: float) -> int:
         """Count those needed in each arm, by the normal approximation to the two posteriors."""
