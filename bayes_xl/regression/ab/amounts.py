@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from bayes_xl.errors import DataError, OptionError, listing
+from bayes_xl.errors import DataError, OptionError
 from bayes_xl.regression import headers
 from bayes_xl.regression.ab import layouts
 from bayes_xl.regression.ab.arms import (
@@ -24,7 +24,6 @@ from bayes_xl.table.totals import without_totals
 _FORM = "A test of amounts needs a row for each visitor, with the arm and the amount, which may be 0."
 _VISITOR = re.compile(r"visitor|user|customer", re.IGNORECASE)
 _GOOD_PART = 0.1
-_FEW = 100  # amounts above 0 in an arm
 
 
 def read_amounts(cells: Range, options: ABOptions) -> Arms:
@@ -46,11 +45,6 @@ def read_amounts(cells: Range, options: ABOptions) -> Arms:
     numbers = _amounts(value)
     order = control_first(names, range(len(names)))
     amounts = tuple(numbers[(codes == at) & (numbers > 0)] for at in order)
-    if few := [names[at] for at, each in zip(order, amounts, strict=True) if len(each) < _FEW]:
-        notes.append(
-            f"With under {_FEW} amounts above 0 in {listing(few)}, the intervals are too narrow if there are "
-            "rare large amounts that the test has yet to meet."
-        )
     return Arms(
         tuple(names[at] for at in order),
         np.array([len(each) for each in amounts], float),
@@ -69,8 +63,8 @@ def _deciding_amount(value: Column, numbers: np.ndarray, codes: np.ndarray) -> l
     if numbers[row] < _GOOD_PART * sums[arm] or (sums / sizes).argmax() == (rest / sizes).argmax():
         return []
     return [
-        f"The {value.shown(row)} in {value.place(row)} alone decides which arm is highest, so the result is "
-        "less sure than it looks. Check that amount, or cap all amounts alike."
+        f"The {value.shown(row)} in {value.place(row)} alone decides which arm is highest. Check that "
+        "amount, or cap all amounts alike."
     ]
 
 

@@ -1,4 +1,4 @@
-"""An A/B test of rates or of amounts. The arms' posteriors are compared by quadrature, with no sampling."""
+"""An A/B test of rates or of amounts. The arms' posteriors are compared by quadrature."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,7 @@ from bayes_xl.posterior import PROB
 from bayes_xl.posterior.frame import Frame, percent
 from bayes_xl.posterior.intervals import tails
 from bayes_xl.regression.ab.arms import Arms
-from bayes_xl.regression.ab.posteriors import Posterior, Product, Rate, is_narrower, mean_amounts, nodes
+from bayes_xl.regression.ab.posteriors import Posterior, Rate, is_narrower, mean_amounts, nodes, product
 
 CLEAR = 0.95  # the probability that makes a result clear
 _POINTS = 8000  # over all arms
@@ -43,7 +43,7 @@ class ABTest:
         """The posterior of what is compared: each arm's rate, or its mean amount, zeros included."""
         if not self.arms.amounts:
             return list(self.rates)
-        return list(map(Product, self.rates, mean_amounts(self.arms.amounts)))
+        return list(map(product, self.rates, mean_amounts(self.arms.amounts)))
 
     def table(self) -> Frame:
         """Give a row for each arm: its estimate, its lift over the control, and how it compares."""
@@ -56,7 +56,9 @@ class ABTest:
                 "arm": list(self.arms.names),
                 "successes": self.arms.successes,
                 "trials": self.arms.trials,
-                "mean" if self.arms.amounts else "rate": np.array([each.mean for each in self.posteriors]),
+                "mean" if self.arms.amounts else "rate": np.array(
+                    [each.estimate for each in self.posteriors]
+                ),
                 percent(ends[0]): low,
                 percent(ends[1]): high,
                 "lift": [lift[0] for lift in lifts],

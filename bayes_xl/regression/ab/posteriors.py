@@ -5,22 +5,23 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import betainc, betaincinv, gammaincc, gammainccinv, ndtr, ndtri
+from scipy.special import betainc, betaincinv, ndtr, ndtri
 
 Array = np.ndarray
 
 _SCORES = np.linspace(-6, 6, 97)  # normal scores at which to average over a posterior
 _WEIGHTS = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
 _TABULATED = np.linspace(-7, 7, 351)
-_PRIOR_AMOUNTS = 2  # imagined ones, whose sd equals their mean, which steady the spread of very few
-_LEAST_SHAPE = 2.5  # which keeps an inverse gamma's variance finite
+_UNSEEN_SPREAD = 1.5  # the sd of the log of the amount that an arm has yet to meet
+_DRAWS = 2**15
+_SINGLED_OUT = 20  # an arm's largest amounts, which get a weight each. The others are drawn as one
 
 
 class Posterior(Protocol):
     """The distribution of a positive quantity."""
 
     @property
-    def mean(self) -> float: ...
+    def estimate(self) -> float: ...
 
     def cdf(self, x: Array) -> Array: ...
 
@@ -49,7 +50,8 @@ class Rate:
     b: float
 
     @property
-    def mean(self) -> float:
+    def estimate(self) -> float:
+        """The mean."""
         return self.a / (self.a + self.b)
 
     def cdf(self, x: Array) -> Array:
@@ -60,71 +62,64 @@ class Rate:
 
 
 @dataclass(frozen=True)
-class MeanAmount:
-    """The mean of the amounts above 0, as a shifted inverse gamma: floor + scale / Gamma(shape)."""
+class Tabulated:
+    """A distribution given by the logarithms of its quantiles at some normal scores."""
 
-    floor: float
-    scale: float
-    shape: float
-
-    @classmethod
-    def matching(cls, average: float, count: int, variance: float, third_moment: float) -> "MeanAmount":
-        """Match the amounts' central moments, which are given for amounts scaled to average 1.
-
-        Gamma amounts give this posterior exactly, with a floor of 0. Amounts that are more skewed raise the
-        floor and lengthen the upper tail, as the Cornish-Fisher expansion of a studentised mean asks.
-        """
-        share = 2 * variance**2 / max(third_moment, 2 * variance**2)  # of the average, above the floor
-        shape = max(count * share**2 / variance, _LEAST_SHAPE)
-        share = min(np.sqrt(shape * variance / count), 1)
-        return cls(average * (1 - share), average * share * shape, shape)
+    logs: Array
+    scores: Array
 
     @property
-    def mean(self) -> float:
-        return self.floor + self.scale / (self.shape - 1)
-
-    def cdf(self, x: Array) -> Array:
-        with np.errstate(divide="ignore", over="ignore"):
-            return gammaincc(self.shape, self.scale / np.maximum(x - self.floor, 0))
-
-    def quantile(self, p: Array) -> Array:
-        return self.floor + self.scale / gammainccinv(self.shape, p)
-
-
-class Product:
-    """The product of two independent posteriors, tabulated as normal scores against logarithms."""
-
-    def __init__(self, one: Posterior, other: Posterior) -> None:
-        self.mean = one.mean * other.mean
-        narrow, wide = (one, other) if is_narrower(one, other) else (other, one)
-        x = np.maximum(one.quantile(ndtr(_TABULATED)) * other.quantile(ndtr(_TABULATED)), 1e-300)
-        values, weights = nodes(narrow)
-        cdf = wide.cdf(x[:, None] / values) @ weights
-        kept = (cdf > 1e-13) & (cdf < 1 - 1e-13)
-        self._logs, self._scores = np.log(x[kept]), np.maximum.accumulate(ndtri(cdf[kept]))
+    def estimate(self) -> float:
+        """The median, since the mean of a long tail is far from what the data show."""
+        return float(self.quantile(np.array(0.5)))
 
     def cdf(self, x: Array) -> Array:
         with np.errstate(divide="ignore"):
-            return ndtr(np.interp(np.log(x), self._logs, self._scores, -np.inf, np.inf))
+            return ndtr(np.interp(np.log(x), self.logs, self.scores, -np.inf, np.inf))
 
     def quantile(self, p: Array) -> Array:
-        return np.exp(np.interp(ndtri(p), self._scores, self._logs))
+        return np.exp(np.interp(ndtri(p), self.scores, self.logs))
 
 
-def mean_amounts(amounts: Sequence[Array]) -> list[MeanAmount]:
+def product(one: Posterior, other: Posterior) -> Tabulated:
+    """Find the distribution of the product of two independent quantities."""
+    narrow, wide = (one, other) if is_narrower(one, other) else (other, one)
+    x = np.maximum(one.quantile(ndtr(_TABULATED)) * other.quantile(ndtr(_TABULATED)), 1e-300)
+    values, weights = nodes(narrow)
+    cdf = wide.cdf(x[:, None] / values) @ weights
+    kept = (cdf > 1e-13) & (cdf < 1 - 1e-13)
+    return Tabulated(np.log(x[kept]), np.maximum.accumulate(ndtri(cdf[kept])))
+
+
+def mean_amounts(amounts: Sequence[Array]) -> list[Tabulated]:
     """Find the posterior of each arm's mean amount, from its amounts above 0.
 
-    An arm's amounts are taken to vary at least as much as those of all arms do, since an arm that has yet to
-    meet its rare large orders looks both poorer and steadier than it is. One with no amounts is given
-    a single one, of the average size.
+    It is the Bayesian bootstrap (Rubin, 1981) of those amounts and of one more that the arm has yet to meet,
+    since an arm that has missed its rare large orders looks both poorer and steadier than it is. That one
+    is lognormal, around the size of the order that the average unit of money comes from. All arms inform
+    that size, each in proportion to its geometric mean.
     """
-    deviations = [each / each.mean() - 1 for each in amounts if len(each)]
-    squares = sum(float(each @ each) for each in deviations)
-    pooled = (squares + _PRIOR_AMOUNTS) / (sum(len(each) - 1 for each in deviations) + _PRIOR_AMOUNTS)
-    found = []
-    for each in amounts:
-        own = each if len(each) else np.concatenate(amounts).mean(keepdims=True)
-        deviation = own / own.mean() - 1
-        variance = max(float(deviation @ deviation) / max(len(own) - 1, 1), pooled)
-        found.append(MeanAmount.matching(float(own.mean()), len(own), variance, float(np.mean(deviation**3))))
-    return found
+    logs = [np.log(each) for each in amounts]
+    levels = [np.exp((each if len(each) else np.concatenate(logs)).mean()) for each in logs]
+    relative = np.concatenate([each / level for each, level in zip(amounts, levels, strict=True)])
+    size = np.average(relative, weights=relative)
+    return [_bootstrapped(each / level, size, level) for each, level in zip(amounts, levels, strict=True)]
+
+
+def _bootstrapped(amounts: Array, unseen: float, unit: float) -> Tabulated:
+    """Tabulate the mean, under Dirichlet weights, of amounts in `unit` and of one around `unseen`."""
+    rng, ordered = np.random.default_rng(1), np.sort(amounts)[::-1]  # one seed, so the arms' errors cancel
+    largest, rest = ordered[:_SINGLED_OUT], ordered[_SINGLED_OUT:]
+    weight = rng.standard_exponential(_DRAWS)
+    total = weight * unseen * rng.lognormal(0, _UNSEEN_SPREAD, _DRAWS)
+    for amount in largest:
+        own = rng.standard_exponential(_DRAWS)
+        weight, total = weight + own, total + own * amount
+    if len(rest):  # their weighted mean is independent of their joint weight, and close to a gamma
+        own, shape = (
+            rng.standard_gamma(len(rest), _DRAWS),
+            (len(rest) + 1) / (np.var(rest / rest.mean()) + 1e-12),
+        )
+        weight, total = weight + own, total + own * rng.gamma(shape, rest.mean() / shape, _DRAWS)
+    ranks = np.unique((ndtr(_SCORES) * _DRAWS).astype(int))
+    return Tabulated(np.log(unit * np.sort(total / weight)[ranks]), ndtri((ranks + 0.5) / _DRAWS))

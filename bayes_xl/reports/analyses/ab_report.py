@@ -47,7 +47,7 @@ def ab_report(test: ABTest) -> Report:
     if value:
         _add_parts(page, test)
     page.heading("Record")
-    method = "A beta for each rate, times an inverse gamma for its mean amount" if value else "Exact betas"
+    method = "A beta for each rate, times a Bayesian bootstrap of its amounts" if value else "Exact betas"
     page.facts(
         {
             "Prior": "dbeta({:g}, {:g}) for each rate".format(*test.prior),

@@ -6,7 +6,6 @@ from scipy import stats
 from statsmodels.stats.proportion import power_proportions_2indep
 
 from bayes_xl.functions import registry
-from bayes_xl.regression.ab.posteriors import mean_amounts
 from bayes_xl.table.cells import CellError, Origin, Range
 from benchmarks.ab_amounts import LAWS, calibration
 
@@ -31,20 +30,21 @@ def columns(spill):
 
 
 @pytest.mark.parametrize(("better", "sign"), [("higher", 1), ("lower", -1)])
-def test_the_quadrature_agrees_with_draws_from_the_same_posteriors(better, sign):
+def test_the_table_agrees_with_a_plain_bayesian_bootstrap_of_the_visitors(better, sign):
     got = columns(call("ABTEST", ROWS, None, f"value=revenue, better={better}"))
-    rng, count = np.random.default_rng(1), 400_000
+    rng, count = np.random.default_rng(5), 30_000
     amounts = [each[each > 0] for each in SPENT.values()]
-    draws = np.array(
-        [
-            rng.beta(1 + len(above), 1 + len(each) - len(above), count)
-            * stats.invgamma(own.shape, own.floor, own.scale).rvs(count, rng)
-            for each, above, own in zip(SPENT.values(), amounts, mean_amounts(amounts), strict=True)
-        ]
-    )
-    error = 4.5 / np.sqrt(count)
+    relative = np.concatenate([each / stats.gmean(each) for each in amounts])
+
+    def drawn(visitors, above):
+        weights = rng.dirichlet([1] * (len(above) + 1) + [1 + visitors - len(above)], count)
+        unseen = stats.gmean(above) * (relative @ relative) / relative.sum() * rng.lognormal(0, 1.5, count)
+        return weights[:, :-2] @ above + weights[:, -2] * unseen
+
+    draws = np.array([drawn(len(each), above) for each, above in zip(SPENT.values(), amounts, strict=True)])
+    error = 4.5 * np.sqrt(2 / count)  # of both sides' draws
     assert (got["arm"], got["successes"]) == (list(SPENT), list(map(len, amounts)))
-    assert got["mean"] == pytest.approx(draws.mean(axis=1), abs=error * draws.std(axis=1).max())
+    assert (got["mean"] > draws.T).mean(axis=0) == pytest.approx(0.5, abs=error / 2)
     for header, share in (("5.5%", 0.055), ("94.5%", 0.945)):
         assert (got[header] > draws.T).mean(axis=0) == pytest.approx(share, abs=error / 4)
         lifts = (draws[1:] / draws[0] - 1).T
@@ -65,7 +65,7 @@ def test_a_large_test_agrees_with_welchs_though_the_amounts_are_not_lognormal():
     assert got["P(above control)"][1] == pytest.approx(welch, abs=0.01)
 
 
-def test_at_one_price_it_is_the_test_of_rates_in_the_same_columns():
+def test_at_one_price_it_is_nearly_the_test_of_rates_in_the_same_columns():
     rows = [
         ["arm", "paid"],
         *([arm, 9.5 * (k < n)] for arm, n in (("A", 200), ("B", 230)) for k in range(4000)),
@@ -73,21 +73,23 @@ def test_at_one_price_it_is_the_test_of_rates_in_the_same_columns():
     amounts = columns(call("ABTEST", rows, None, "value=paid"))
     rates = columns(call("ABTEST", [["arm", "orders", "visitors"], ["A", 200, 4000], ["B", 230, 4000]]))
     assert [header.replace("mean", "rate") for header in amounts] == list(rates)
-    assert amounts["94.5%"] == pytest.approx(9.5 * np.array(rates["94.5%"]), rel=0.002)
-    assert amounts["P(highest)"] == pytest.approx(rates["P(highest)"], abs=0.002)
+    assert amounts["94.5%"] == pytest.approx(9.5 * np.array(rates["94.5%"]), rel=0.025)
+    assert amounts["P(highest)"] == pytest.approx(rates["P(highest)"], abs=0.03)
 
 
-def test_skewed_amounts_in_unequal_arms_are_calibrated():
-    runs, wanted = 200, np.array([0.89, 0.89, 0.05, 0.05])
-    found = calibration(LAWS["lognormal, sd 1"], (9000, 1000), runs)
-    assert np.all(np.abs(found - wanted) < 3.5 * np.sqrt(wanted * (1 - wanted) / runs))
+@pytest.mark.parametrize(
+    ("law", "visitors"), [("lognormal, sd 1", (9000, 1000)), ("prices 10, 30, 300", (700, 700))]
+)
+def test_few_skewed_amounts_are_not_overconfident(law, visitors):
+    runs = 200
+    mean, lift, *falsely_sure = calibration(LAWS[law], visitors, runs)[:4]
+    assert min(mean, lift) > 0.89 - 3 * np.sqrt(0.89 * 0.11 / runs)
+    assert max(falsely_sure) < 0.05 + 3 * np.sqrt(0.05 * 0.95 / runs)
 
 
-def test_an_arm_without_amounts_is_compared_and_few_amounts_are_noted():
+def test_an_arm_without_amounts_is_compared():
     rows = [["arm", "paid"], *[["A", 0]] * 500, *[["B", 0]] * 490, *(["B", k + 5] for k in range(10))]
-    spill = call("ABTEST", rows, None, "value=paid")
-    assert 0.95 < columns(spill)["P(highest)"][1] < 1
-    assert "under 100 amounts above 0 in A, B" in spill[-1][0]
+    assert 0.9 < columns(call("ABTEST", rows, None, "value=paid"))["P(highest)"][1] < 1
 
 
 @pytest.mark.parametrize(
