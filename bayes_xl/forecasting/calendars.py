@@ -1,7 +1,8 @@
 """The regular calendar behind some dates. It numbers the periods, and gives the dates of later ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -15,7 +16,13 @@ _DAY_ZERO = np.datetime64("1899-12-30", "s")  # Excel's, a Saturday
 _DAY, _WEEK = 86_400, 604_800  # in seconds
 _YEAR = 365.25  # in days
 _LAST_DATE = 2_958_465  # 31 December 9999
-_MONTH_END = 31
+_USUAL = 0.8  # the share of dates that keep to their weekdays, as holidays move the others
+_RECENT = 120  # periods, which show the rule for their day of the month
+_DAYS_OF_MONTH = (31, 1, 15, 8, 22, *range(30, 1, -1))  # of those that fit the dates, the first is likeliest
+# As NumPy writes them, from Monday: every day, the usual working weeks, and each weekday alone.
+_WEEKS = ("1111111", "1111100", "1111110", "1111001", *("0" * at + "1" + "0" * (6 - at) for at in range(7)))
+_Roll = Literal["modifiedpreceding", "modifiedfollowing"]
+_ROLLS: tuple[_Roll, ...] = ("modifiedpreceding", "modifiedfollowing")
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,8 @@ class Calendar(Record):
     origin: float = 0
     step: float = 1
     day: int = 1  # of the month, or its last if it has fewer
+    weekdays: str = _WEEKS[0]  # on which a month's date may fall
+    roll: _Roll = _ROLLS[0]  # which way it moves from any other, within its month
     slots: tuple[int, ...] = ()  # in seconds from the start of a week
 
     @property
@@ -67,7 +76,9 @@ class Calendar(Record):
         if self.unit != "month":
             return counts
         months = counts.astype(np.int64)
-        return np.asarray(np.minimum(_first_days(months) + self.day - 1, _first_days(months + 1) - 1))
+        days = moments(np.minimum(_first_days(months) + self.day - 1, _first_days(months + 1) - 1))
+        moved = np.busday_offset(days.astype("M8[D]"), 0, self.roll, self.weekdays)
+        return np.asarray((moved - _DAY_ZERO) / np.timedelta64(1, "D"))
 
     def label(self, position: int) -> str:
         """Name a period as a sentence would."""
@@ -121,7 +132,7 @@ def _weekly(dates: Array) -> Calendar | None:
     days = np.floor(dates + 0.5 / _DAY).astype(np.int64)
     weekdays = np.bincount(days % 7)
     weeks = np.rint((days - weekdays.argmax()) / 7).astype(np.int64)
-    if weekdays.max() < 0.8 * len(days) or not np.diff(weeks).all():
+    if weekdays.max() < _USUAL * len(days) or not np.diff(weeks).all():
         return None
     step = int(np.gcd.reduce(np.diff(weeks)))
     if step < np.diff(weeks).min() and _monthly(dates):  # such as the first Monday of each month
@@ -131,15 +142,24 @@ def _weekly(dates: Array) -> Calendar | None:
 
 
 def _monthly(dates: Array) -> Calendar | None:
-    months = _months(dates)
+    """Read dates that are whole months apart, by the rule for the day that gives most of them exactly.
+
+    A rule is a day of the month that moves to certain weekdays: the last working day is the 31st moved back.
+    """
+    months, days = _months(dates), np.floor(dates + 0.5 / _DAY)
     if not np.diff(months).all():
         return None
-    step, days = int(np.gcd.reduce(np.diff(months))), np.floor(dates) - _first_days(months) + 1
-    to_end = _first_days(months + 1) - 1 - np.floor(dates)
-    is_month_end = not to_end.any() or (np.ptp(days) > 0 and to_end.max() < 7 and days.max() == 31)
-    day = _MONTH_END if is_month_end else int(np.bincount(days.astype(np.int64)).argmax())
+    step = int(np.gcd.reduce(np.diff(months)))
     noun = {1: "month", 3: "quarter", 6: "half-year", 12: "year"}.get(step, "period")
-    return Calendar("month", noun, _cycles(12 / step), float(months[0]), step, day)
+    plain = Calendar("month", noun, _cycles(12 / step), float(months[0]), step)
+    on = moments(days).astype("M8[D]")
+    weeks = [week for week in _WEEKS if np.is_busday(on, week).mean() >= _USUAL]
+    rules = (
+        replace(plain, weekdays=week, day=day, roll=roll)
+        for week, day, roll in product(weeks, dict.fromkeys(_DAYS_OF_MONTH), _ROLLS)
+    )
+    positions = plain.positions(dates)[-_RECENT:]
+    return max(rules, key=lambda rule: np.count_nonzero(rule.dates(positions) == days[-_RECENT:]))
 
 
 def _evenly_spaced(dates: Array) -> Calendar | None:

@@ -31,6 +31,12 @@ def dated(dates):
         ("4W", "period", 365.25 / 28),
         ("MS", "month", 12),
         ("ME", "month", 12),
+        ("BME", "month", 12),
+        ("BMS", "month", 12),
+        ("LWOM-FRI", "month", 12),
+        ("WOM-1MON", "month", 12),
+        ("WOM-3FRI", "month", 12),
+        ("BQE", "quarter", 4),
         ("QE", "quarter", 4),
         ("QS-FEB", "quarter", 4),
         ("YE", "year", None),
@@ -62,10 +68,29 @@ def test_quarters_as_text(layout):
     assert (problem.seasons, problem.calendar.label(problem.start)) == ((4,), "Jan 2024")
 
 
-def test_years_last_working_days_and_weeks_moved_by_a_holiday():
+@pytest.mark.parametrize("count", [12, 17, 40])
+@pytest.mark.parametrize(
+    "rule",
+    [
+        pd.offsets.BMonthEnd(),
+        pd.offsets.CustomBusinessMonthEnd(weekmask="Sun Mon Tue Wed Thu"),
+        pd.offsets.CustomBusinessMonthEnd(holidays=["2021-05-31"]),
+        pd.offsets.BMonthBegin(),
+        pd.offsets.MonthEnd(),
+    ],
+)
+def test_a_short_series_keeps_its_working_day_of_the_month(rule, count):
+    dates = pd.date_range("2021-01-01", periods=count + 24, freq=rule)
+    assert list(moments(read(dated(dates[:count]), 24)[0].dates)) == list(dates[count:].to_numpy())
+
+
+def test_a_pay_day_moves_back_from_a_weekend():
+    days = [pd.offsets.BDay().rollback(pd.Timestamp(2022 + at // 12, 1 + at % 12, 25)) for at in range(48)]
+    assert list(moments(read(dated(days[:24]), 24)[0].dates)) == days[24:]
+
+
+def test_years_and_weeks_moved_by_a_holiday():
     assert read(dated(range(2001, 2011)))[0].dates.tolist() == [2011, 2012, 2013]
-    problem, _ = read(dated(pd.date_range("2020-01-01", periods=24, freq="BME")), 2)
-    assert str(moments(problem.dates)[1])[:10] == "2022-02-28"
     fridays = pd.date_range("2024-01-05", periods=20, freq="7D").to_list()
     fridays[12] -= pd.Timedelta(days=1)
     problem, notes = read(dated(fridays))
