@@ -7,6 +7,7 @@ from bayes_xl.graph import elementwise as f
 from bayes_xl.graph.expr import Expr, variable, walk
 from bayes_xl.graph.gradient import gradient
 from bayes_xl.graph.ops import Op
+from bayes_xl.graph.pulses import watches
 from bayes_xl.graph.rewrite import substitute
 from bayes_xl.graph.scalars import depending_on
 
@@ -56,10 +57,10 @@ class System:
                 through = f.added(_product(each, partial) for each, partial in zip(column, row, strict=False))
                 self.slopes.append(through if cause < len(states) else through + row[cause])
 
-    def at(self, time: Expr, numbers: Sequence[Expr]) -> list[Expr]:
-        """The slope of each number."""
+    def at(self, time: Expr, numbers: Sequence[Expr], exprs: Sequence[Expr]) -> list[Expr]:
+        """Evaluate expressions, such as the slopes, at another time and other numbers."""
         pairs = zip([self.time, *self.numbers], [time, *numbers], strict=True)
-        return substitute(self.slopes, {old: new for old, new in pairs if not old.fixed})
+        return substitute(exprs, {old: new for old, new in pairs if not old.fixed})
 
     @cached_property
     def switches(self) -> dict[Expr, Expr]:
@@ -98,6 +99,7 @@ class Step:
         slopes: list[list[Expr]] = []
         rates: list[list[Expr]] = []
         bending = [rate for rate in system.switches.values() if rate in depending_on([time], [rate])]
+        stages: list[tuple[Expr, list[Expr]]] = []
         for weights in _STAGES:
             numbers = [
                 each + length * _weighted(weights, slopes, at) for at, each in enumerate(system.numbers)
@@ -106,15 +108,18 @@ class Step:
             inside = f.minimum(
                 f.maximum(time + sum(weights) * length, time + instant / 8), stop - instant / 8
             )
-            slopes.append(system.at(inside, numbers))
+            slopes.append(system.at(inside, numbers, system.slopes))
+            stages.append((inside, numbers))
             rates.append(substitute(bending, {time: inside}))
         errors = [f.absolute(length * _weighted(_ERROR, slopes, at)) for at in range(len(numbers))]
-        excess = reduce(f.maximum, _bends(rates), _excess(system, numbers, errors))
+        excess = reduce(
+            f.maximum, [*_bends(rates), *_strides(system, stages)], _excess(system, numbers, errors)
+        )
         is_forced = f.less_equal(length, 1.1 * instant)
         accepted = f.either(f.less_equal(excess, 1), is_forced)
 
         if any(not slope.is_const(0) for slope in stop_slopes):
-            after = system.at(stop + instant / 8, numbers)
+            after = system.at(stop + instant / 8, numbers, system.slopes)
             for cause, moves in enumerate(stop_slopes, start=1 + size):
                 for at in range(size):
                     numbers[cause * size + at] += f.times(reaches * moves, slopes[-1][at] - after[at])
@@ -177,6 +182,15 @@ def _bends(rates: Sequence[Sequence[Expr]]) -> list[Expr]:
         f.absolute(_weighted(_ERROR, rates, at)) / _allowed(f.added(f.absolute(each[at]) for each in rates))
         for at in range(len(rates[0]))
     ]
+
+
+def _strides(system: System, stages: Sequence[tuple[Expr, list[Expr]]]) -> list[Expr]:
+    """Give each watched argument's move over what is allowed, to the power that a step's error grows by."""
+    watched = watches(system.time, system.states, system.slopes[: len(system.states)])
+    values = [system.at(*stage, [watch.value for watch in watched]) for stage in stages]
+    rates = [system.at(*stages[end], [watch.rate for watch in watched]) for end in (0, -1)]
+    pairs = zip(watched, zip(*values, strict=True), zip(*rates, strict=True), strict=True)
+    return [f.square(f.square(watch.excess(own, ends))) for watch, own, ends in pairs]
 
 
 def _next_stop(system: System, now: Expr, end: Expr) -> tuple[Expr, list[Expr]]:

@@ -126,3 +126,41 @@ def test_a_stiff_system_is_solved_or_reported():
 def test_a_solution_that_ends_at_time_1_is_nan_afterwards(slope):
     states, _, _ = solved(lambda t, y, k: [k * slope(t, y)], lambda k: [1], [0.5, 1.5, 2], [1.0])
     assert np.isnan(states[0]).tolist() == [False, True, True]
+
+
+def _wave(z, width):
+    return -2 * g.square(g.sin(z * width / 2) / width)
+
+
+PULSES = {  # of the time from the centre in widths, each with its area in widths
+    "normal": (lambda z, w: g.exp(-g.square(z) / 2), np.sqrt(2 * np.pi)),
+    "power of 2": (lambda z, w: g.power(2, -z * z), np.sqrt(np.pi / np.log(2))),
+    "student": (lambda z, w: g.power(1 + g.square(z), -4), 5 * np.pi / 16),
+    "quotient": (lambda z, w: 1 / (1 + g.square(g.square(g.square(z)))), np.pi / 4 / np.sin(np.pi / 8)),
+    "two logistics": (lambda z, w: g.inv_logit(z + 2) - g.inv_logit(z - 2), 4),
+    "two tanh": (lambda z, w: g.tanh(z + 1) - g.tanh(z - 1), 4),
+    "two normal steps": (lambda z, w: g.normal_cdf(z + 1) * 2 - g.normal_cdf(z - 1) * 2, 4),
+    "von Mises": (lambda z, w: g.exp(_wave(z, w)), np.sqrt(2 * np.pi)),
+}
+
+
+@pytest.mark.parametrize("name", PULSES)
+def test_a_narrow_smooth_pulse_is_not_missed(name):
+    shape, area = PULSES[name]
+    for centre, width in (3.3, 1e-3), (4.567, 1e-5), (1.9, 3e-4):
+
+        def slopes(t, y, k, at, w):
+            return [shape((t - at) / w, w) / w - k * y]
+
+        states, gradient, _ = solved(slopes, lambda *_: [1], [1, 7], [0.3, centre, width])
+        dose = area * np.exp(-0.3 * (7 - centre))
+        np.testing.assert_allclose(states[0], [np.exp(-0.3), np.exp(-2.1) + dose], rtol=1e-4)
+        np.testing.assert_allclose(gradient[1], 0.3 * dose, rtol=0.02)
+
+
+def test_a_narrow_pulse_in_a_state_is_not_missed():
+    def slopes(t, y, age, at):
+        return [g.exp(-g.square((age - at) * 1e3)) * 1e3, 1 + 0 * age]
+
+    states, _, _ = solved(slopes, lambda at: [1, 0], [9], [3.3])
+    np.testing.assert_allclose(states[0], 1 + np.sqrt(np.pi), rtol=1e-5)
