@@ -100,6 +100,24 @@ def _has_regional_text(place: int) -> Rule:
     return rule
 
 
+def _has_computed_criterion(call: Call) -> bool:
+    """Whether a criterion of DSUM is a formula under no header of the table, so it is run for each record."""
+    if len(call.values) < 3:
+        return False
+    table, _, criteria = call.values[:3]
+    if not (isinstance(table, Area) and isinstance(criteria, Area)):
+        return False
+    first_row = Call(call.evaluation, [table.sized(1, table.width)]).cells()
+    headers = {str(cell).casefold() for cell in first_row if cell not in (None, "")}
+    call.evaluation.around.require(criteria)
+    sheet = call.evaluation.book.sheet(criteria.sheet)
+    return any(
+        str(sheet.value(criteria.top, column) or "").casefold() not in headers
+        for row, column, _ in sheet.filled(criteria)
+        if row > criteria.top and (row, column) in sheet.formula_at
+    )
+
+
 def _has_single_non_number(call: Call) -> bool:
     singles = (
         at
@@ -156,6 +174,7 @@ _decline("WORKDAY WORKDAY.INTL", "more days than its calendar has", _lies_outsid
 
 _decline("VALUE DATEVALUE TIMEVALUE TEXT", "", _has_regional_text(0))
 _decline(supported.DATABASE, "", _has_regional_text(2))
+_decline(supported.DATABASE, "a criterion that is a formula for each record", _has_computed_criterion)
 _decline(supported.DATABASE, "TRUE or FALSE for a column", lambda call: bool in map(type, call.cells(1)))
 _decline(
     "NUMBERVALUE",

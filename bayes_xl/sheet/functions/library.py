@@ -19,7 +19,7 @@ from bayes_xl.errors import BayesError
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.evaluation import Evaluation
 from bayes_xl.sheet.functions import declined
-from bayes_xl.sheet.functions.supported import SKIPPED_IS_DEFAULT, TOOLPAK
+from bayes_xl.sheet.functions.supported import DATABASE, SKIPPED_IS_DEFAULT, TOOLPAK
 from bayes_xl.sheet.operators import areas_of
 from bayes_xl.sheet.syntax import OMITTED, Constant, Node
 from bayes_xl.sheet.values import (
@@ -124,6 +124,11 @@ def _invoke(
     if lifted := [v for at, v in enumerate(values) if isinstance(v, list) and entry.kind(at) is _Kind.VALUE]:
         common_shape(lifted)  # refuses one that is too large
     context = context or _Context(evaluation)
+    if name in DATABASE and isinstance(table := values[0], Area) and values[1] is not OMITTED:
+        # The library would read a whole column's every row. Two blank records are as many as DGET can tell.
+        evaluation.around.require(table)
+        filled = evaluation.book.sheet(table.sheet).trimmed(table).height
+        values = [table.sized(min(filled + 2, table.height), table.width), *values[1:]]
     if context.epoch_1904 and name in ("TEXT", "FIXED"):
         context.epoch_1904, values = False, _in_1900_system(evaluation, name, values)
     as_blanks = [nodes.Missing() if isinstance(v, Constant) else nodes.Given(_theirs(v)) for v in values]
@@ -225,9 +230,7 @@ class _Context(Context):
         return (used.bottom + 1, used.right + 1) if used else (0, 0)
 
     def formula_text(self, sheet: str, row: int, column: int) -> None:
-        """DSUM and its kin ask this of a criterion that has no column's name above it."""
-        if (row - 1, column - 1) in self._evaluation.book.sheet(sheet).formula_at:
-            raise CannotEvaluateError("has a database criterion that is a formula for each record")
+        """DSUM and its kin ask this of each criterion. One whose formula would matter has been declined."""
 
 
 def _theirs(value: Value) -> Any:

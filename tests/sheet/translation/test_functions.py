@@ -5,6 +5,7 @@ import re
 import pytest
 
 from bayes_xl.sheet.translation.rules.catalogue import RULES
+from tests.hosts.xlsx.calc.books import Calculated, write
 from tests.sheet.simulated import Simulated, as_array, down
 
 INPUTS = {
@@ -23,6 +24,12 @@ CELLS = {
     "G1": ['=IF(A1>2,"high",IF(A1>0,"mid","none"))', "=1/(A3-2)", "5", None, "=A3*0.1"],
     "H1": [9, 7, 4, 2, 0],
     "I1": down("=SUM($C$1:C{r})", 1, 5),
+    "M1": ["kind", "mid", "low", "Midway", "=G1", "mid", "top"],  # a database
+    "N1": ["cost", "=A1", "=A4", 3, "=A2*4", None, "=G2"],
+    "P1": ["Kind", "mid", "low"],  # its criteria
+    "Q1": ["cost", '=">"&A3', None],
+    "R1": ["kind", '=IF(A1>1,"low","")'],
+    "S1": ["kind", '="=low"'],
     **{f"{column}10": at * 2 for at, column in enumerate("ABCD")},
     **{f"{column}11": f"=A4+{at}" for at, column in enumerate("ABCD")},
 }
@@ -56,6 +63,16 @@ GROUPS = {
         MIN(IF(A1>0,G4,A4),9) | SUM(IF(A1>0,B2,A4),1) | AVERAGE(INDEX(B1:B7,A3+1),1)
         SUM(IF(A1>0,"2",A4)) | MIN(IFERROR(IF(A1>0,G4,1/0),A4),9) | MEDIAN(0,A1,A4) | SUBTOTAL(109,C1:C6)
         SUBTOTAL(4,B1:B8)""",
+    "selections": """
+        AGGREGATE(9,6,G1:G5) | AGGREGATE(9,4,G1:G5) | AGGREGATE(9,0,C1:C6) | AGGREGATE(9,4,C1:C6,D1:D5)
+        AGGREGATE(1,6,G1:G5) | AGGREGATE(3,6,G1:G5) | AGGREGATE(7,6,N2:N7) | AGGREGATE(12,6,N2:N7)
+        AGGREGATE(14,6,N2:N7,2) | AGGREGATE(15,6,C1:C5/(C1:C5>3),1) | AGGREGATE(16,6,G1:G5,A2)
+        SUBTOTAL(7,C1:C6) | SUBTOTAL(3,B1:B8) | COUNTA(G1:G5,A1) | RANK.AVG(3,C1:C5) | STDEV(B1:B8)
+        DSUM(M1:N7,"cost",P1:P2) | DSUM(M1:N7,2,P1:Q3) | DSUM(M:N,"COST",Q1:Q2) | DSUM(M1:N7,"cost",R1:R2)
+        DAVERAGE(M1:N7,2,P1:Q2) | DCOUNT(M1:N7,2,P1:Q3) | DCOUNT(M1:N7,,P1:P2) | DCOUNTA(M1:N7,1,Q1:Q2)
+        DMAX(M1:N7,2,P1:Q3) | DMIN(M1:N7,2,P1:P3) | DPRODUCT(M1:N7,2,P1:Q2) | DSTDEV(M1:N7,2,P1:Q3)
+        DSTDEVP(M1:N7,2,P1:P2) | DVAR(M1:N7,2,P1:Q2) | DVARP(M1:N7,2,Q1:Q2) | DGET(M1:N7,2,S1:S2)
+        DGET(M1:N7,2,P1:Q2) | ISERR(DSUM(M1:N7,"price",P1:P2))""",
     "criteria": """
         SUMIF(E1:E5,"mid",C1:C5) | SUMIF(C1:C5,">3") | SUMIF(C1:C5,"<>3",D1:D5)
         SUMIF(D1:D5,">"&A1,C1:C5) | SUMIF(D1:D5,A3,C1:C5) | SUMIF(E1:E5,G1,D1:D5) | SUMIF(E:E,"m*",C:C)
@@ -111,6 +128,7 @@ GROUPS = {
 }
 # The model language has no quantiles or searches, one kind of error, and compares to the last bit.
 NOT_IN_LANGUAGE = r"MEDIAN\(C|LARGE|PERCENTILE|FACT|INV|CRIT|QBETA|F\.DIST|IRR|NPER|XMATCH\(4|\(1/3\)|PNORM"
+NOT_IN_LANGUAGE += r"|AGGREGATE\(1[2-9]|Q1:Q2"
 NOT_IN_LANGUAGE += r"|POISSON|BINOM|IS(ERR|NA)\(G2|A1\^A3|G5[<>=]|D:F|G4,1/0|ISERR\(V|\)\^\("
 
 
@@ -164,3 +182,10 @@ def test_arrays_spill_and_are_read(tmp_path):
     simulated = Simulated(tmp_path, cells, "K1:K5")
     assert simulated.differences_from_calc(["A1", "A2", "A3"], [f"K{row}" for row in range(1, 6)]) == []
     assert simulated.differences_from_text() == []
+
+
+def test_a_criterion_may_be_a_formula_but_not_one_for_each_record(tmp_path):
+    cells = {"A1": ["cost", 1, 2, 4], "B1": ["cost", '=">"&A2'], "C1": ["over 1", "=A2>1"]}
+    cells["D1"] = ["=DSUM(A1:A4,1,B1:B2)", "=DSUM(A1:A4,1,C1:C2)"]
+    book = Calculated(write(tmp_path / "criteria.xlsx", cells))
+    assert (book["D1"], book["D2"]) == (6, None)

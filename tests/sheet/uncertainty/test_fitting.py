@@ -269,3 +269,12 @@ def test_refusals_name_the_cell(tmp_path, change, arguments, words):
         cells["C3"] = CURVE["C2"][1:]
     fitted = Fitted(tmp_path, cells, arguments or "F1:F2, B2:B21, C2:C21")
     assert words in fitted.status
+
+
+@pytest.mark.parametrize("total", ['DSUM($H$1:$I$4,"part",$J$1:$J$2)', "AGGREGATE(9,6,$I$2:$I$3,$I$5)"])
+def test_a_sum_of_chosen_cells_is_fitted_as_the_plain_sum_is(tmp_path, total):
+    cells = CURVE | {"H1": ["kind", "in", "in", "out"], "J1": ["kind", "in"]}
+    cells |= {"I1": ["part", "=F1/4", "=F1*3/4", "=F2", "=NA()"]}
+    chosen = Fitted(tmp_path, cells | {"C2": down(f"={total}*(1-EXP(-$F$2*A{{r}}))", 2, 21)})
+    for name, (mean, sd, *_) in list(Fitted(tmp_path, CURVE).rows.items())[:2]:
+        assert chosen.rows[name][0] == pytest.approx(mean, abs=sd / 4), chosen.status

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,18 @@ from bayes_xl import progress
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.syntax import OMITTED, Node
 from bayes_xl.sheet.translation import operations as op
-from bayes_xl.sheet.translation.mixed import VARYING, Traced, by_cases, varies
+from bayes_xl.sheet.translation.mixed import (
+    VARYING,
+    Criterion,
+    Mixed,
+    Traced,
+    by_cases,
+    refuse_as_text,
+    terms_in,
+    varies,
+)
 from bayes_xl.sheet.translation.precedents import refusal
-from bayes_xl.sheet.translation.terms import CannotFollowError, Term, current_cell
+from bayes_xl.sheet.translation.terms import Term, current_cell
 from bayes_xl.sheet.translation.tracing import Tracing
 from bayes_xl.sheet.values import NUM, CannotEvaluateError, as_block, is_number, simplified
 from bayes_xl.table.cells import CellError
@@ -39,6 +49,8 @@ class Called:
         def shown(value: Traced) -> str:
             if type(value) is list:
                 return f"c({', '.join(shown(cell) for row in value for cell in row)})"
+            if type(value) is Mixed:
+                return f"CHOOSE({shown([[value.selector, *value.cases]])[2:]}"
             return "{}" if type(value) is Term else f"{value:.15g}" if type(value) is float else "..."
 
         name = "".join(
@@ -73,6 +85,9 @@ class Called:
         def filled(value: Traced) -> Traced:
             if type(value) is list:
                 return [[*map(filled, row)] for row in value]
+            if type(value) is Mixed:
+                position, *cases = map(filled, (value.selector, *value.cases))
+                return cases[int(position) - 1]
             if type(value) is not Term:
                 return value
             return bool(next(remaining)) if value.is_logical else next(remaining)
@@ -98,11 +113,13 @@ def of_values(
         cells: list[Any] = [
             cell for case in cases for row in as_block(case) for cell in row if type(cell) in VARYING
         ]
-        if any(type(cell) is not Term for cell in cells):
-            raise CannotFollowError(f"gives {name} cells that are numbers in some draws and text in others")
+        if Criterion in map(type, cells):
+            refuse_as_text()
         if not cells:
             return tracing.call_fixed(name, *cases)
-        return op.CALL(*cells, detail=Called(name, cases, tracing, current_cell.get(), shortcut))
+        return op.CALL(
+            *chain(*map(terms_in, cells)), detail=Called(name, cases, tracing, current_cell.get(), shortcut)
+        )
 
     return by_cases(on_cases, *values)
 

@@ -16,6 +16,7 @@ from bayes_xl.sheet.translation.rules import (
     logic,
     lookups,
     numeric,
+    selections,
     statistics,
 )
 from bayes_xl.sheet.translation.terms import CannotFollowError
@@ -23,12 +24,14 @@ from bayes_xl.sheet.translation.tracing import Rule, Tracing
 
 RULES: dict[str, Rule] = {
     name: cast(Rule, rule)
-    for module in (numeric, logic, folds, statistics, criteria, lookups, finance, definitions)
+    for module in (numeric, logic, folds, statistics, criteria, selections, lookups, finance, definitions)
     for name, rule in module.RULES.items()
 }
 # These only name or arrange values, so the ordinary evaluator can do it with terms too.
 _ARRANGING = """+ # @ ANCHORARRAY SINGLE LET LAMBDA MAP BYROW BYCOL REDUCE SCAN MAKEARRAY OFFSET INDIRECT
     ROW COLUMN ROWS COLUMNS VSTACK HSTACK CHOOSEROWS CHOOSECOLS""".split()  # noqa: SIM905
+# A function that is computed draw by draw is given neither a cell's formula nor its errors.
+_INSPECTING = ("FORMULATEXT", "TYPE", "ERROR.TYPE")
 
 
 def rule_for(name: str, ours: str | None, fixed: Function | None) -> Rule:
@@ -36,7 +39,7 @@ def rule_for(name: str, ours: str | None, fixed: Function | None) -> Rule:
     plain = ours or name
     if rule := RULES.get(name) or RULES.get(plain.replace("_", ".")):
         return rule
-    if fixed is None:
+    if fixed is None or name in _INSPECTING:
         return partial(_refuse, name)
     if name in _ARRANGING:
         return fixed

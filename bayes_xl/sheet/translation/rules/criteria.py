@@ -15,7 +15,7 @@ from bayes_xl.sheet.values import VALUE, elementwise
 from bayes_xl.table.cells import Cell
 
 
-def _parsed(tracing: Tracing, criterion: Cell) -> Any:
+def parsed(tracing: Tracing, criterion: Cell) -> Any:
     from bayes_xl.sheet.functions import library  # which is slow to load
 
     key = "criterion", type(criterion), criterion
@@ -28,14 +28,14 @@ def _parts(tracing: Tracing, criterion: Traced) -> tuple[str, Number | None]:
     """A criterion's comparison and its number, if it has one."""
     if type(criterion) is Term:
         return "=", criterion
-    test = _parsed(tracing, criterion)
+    test = parsed(tracing, criterion)
     return test.operator, test.value if type(test.value) is float else None
 
 
 def _meets(tracing: Tracing, cell: Traced, criterion: Traced, symbol: str | None = None) -> Traced:
     """Whether a case of a cell meets a case of a criterion, which `symbol` may stand before."""
     if type(cell) is not Term and type(criterion) is not Term:
-        return _parsed(tracing, criterion).holds(cell)
+        return parsed(tracing, criterion).holds(cell)
     for term, other in ((cell, criterion), (criterion, cell)):
         if type(term) is Term and term.is_logical:
             pairs = (((flag, other) if term is cell else (other, flag)) for flag in (True, False))
@@ -48,10 +48,10 @@ def _meets(tracing: Tracing, cell: Traced, criterion: Traced, symbol: str | None
     return op.COMPARISONS[symbol](cell, number)
 
 
-def _test(tracing: Tracing, cell: Traced, criterion: Traced) -> Number:
+def test_of(tracing: Tracing, cell: Traced, criterion: Traced) -> Number:
     """1 where the cell meets the criterion. An error in either meets nothing but "not equal"."""
     if type(cell) not in VARYING and type(criterion) not in VARYING:
-        return float(_parsed(tracing, criterion).holds(cell))
+        return float(parsed(tracing, criterion).holds(cell))
     symbol = None
     if type(criterion) is Criterion:
         symbol, criterion = criterion.symbol, criterion.number
@@ -67,7 +67,7 @@ def _tests(tracing: Tracing, area: Area, criterion: Traced) -> dict[int, Number]
     """The cells' tests by their positions, without those that are fixed and fail."""
     key = "tests", area, type(criterion), criterion
     if key not in tracing.traced.memo:
-        tests = enumerate(_test(tracing, cell, criterion) for cell in _cells(tracing, area))
+        tests = enumerate(test_of(tracing, cell, criterion) for cell in _cells(tracing, area))
         tracing.traced.memo[key] = {at: test for at, test in tests if type(test) is Term or test}
     return tracing.traced.memo[key]
 
@@ -78,14 +78,14 @@ def _cells(tracing: Tracing, area: Area) -> list[Traced]:
     return tracing.traced.memo["cells", area]
 
 
-def _range(tracing: Tracing, node: Node) -> Area:
+def fixed_range(tracing: Tracing, node: Node) -> Area:
     if not isinstance(area := tracing.value(node), Area):
-        raise CannotFollowError("gives SUMIF or a relative something other than a fixed range")
+        raise CannotFollowError("gives SUMIF, DSUM or a relative something other than a fixed range")
     return area
 
 
 def _conditional(name: str, tracing: Tracing, summed: Area | None, pairs: Sequence[Node]) -> Traced:
-    areas = [_range(tracing, node) for node in pairs[::2]] + ([summed] if summed else [])
+    areas = [fixed_range(tracing, node) for node in pairs[::2]] + ([summed] if summed else [])
     if len(pairs) % 2 or len({(area.height, area.width) for area in areas}) != 1:
         return VALUE
     for area in areas:
@@ -99,7 +99,7 @@ def _conditional(name: str, tracing: Tracing, summed: Area | None, pairs: Sequen
     operation = {"MAX": op.MAX, "MIN": op.MIN}.get(name, op.SUM)
 
     def on_criteria(*criteria: Traced) -> Traced:
-        if not summed and ready != areas and not any(_test(tracing, None, each) == 0 for each in criteria):
+        if not summed and ready != areas and not any(test_of(tracing, None, each) == 0 for each in criteria):
             raise CannotFollowError("counts the blank cells of a whole column or row")
         tests = [_tests(tracing, area, criterion) for area, criterion in zip(ready, criteria, strict=False)]
         passing = [at for at in min(tests, key=len) if all(at in test for test in tests)]
@@ -124,14 +124,14 @@ def _where(operation: Operation, test: Number, cell: Traced) -> Tally:
 
 
 def _with_one_criterion(name: str, tracing: Tracing, arguments: Sequence[Node]) -> Traced:
-    summed = tested = _range(tracing, arguments[0])
+    summed = tested = fixed_range(tracing, arguments[0])
     if len(arguments) > 2 and arguments[2] is not OMITTED:
-        summed = _range(tracing, arguments[2]).sized(tested.height, tested.width)
+        summed = fixed_range(tracing, arguments[2]).sized(tested.height, tested.width)
     return _conditional(name, tracing, summed, arguments[:2])
 
 
 def _with_criteria(name: str, tracing: Tracing, arguments: Sequence[Node]) -> Traced:
-    return _conditional(name, tracing, _range(tracing, arguments[0]), arguments[1:])
+    return _conditional(name, tracing, fixed_range(tracing, arguments[0]), arguments[1:])
 
 
 RULES = {

@@ -87,6 +87,7 @@ _DEFINITIONS = {
     "QBINOM(alpha, INT(n), p), #NUM!)",
     # Lookups
     "RANK RANK.EQ(x, cells[], up=0)": 'IF(COUNTIF(cells, x)=0, x+#N/A, 1+COUNTIF(cells, IF(up, "<", ">")&x))',
+    "RANK.AVG(x, cells[], up=0)": "RANK(x, cells, up)+(COUNTIF(cells, x)-1)/2",
     "VLOOKUP(key?, cells[], at, near?=TRUE)": "LET(found, MATCH(key, INDEX(cells, 0, 1), IF(near, 1, 0)), "
     "IF(at<1, found+#VALUE!, INDEX(cells, found, at)))",
     "HLOOKUP(key?, cells[], at, near?=TRUE)": "LET(found, MATCH(key, INDEX(cells, 1, 0), IF(near, 1, 0)), "

@@ -6,11 +6,10 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 from bayes_xl.sheet.areas import Area
-from bayes_xl.sheet.functions.references import area_of
 from bayes_xl.sheet.operators import areas_of
 from bayes_xl.sheet.syntax import OMITTED, Call, Constant, Node
 from bayes_xl.sheet.translation import operations as op
-from bayes_xl.sheet.translation.mixed import VARYING, Traced, by_cases, either, is_error, unless_error
+from bayes_xl.sheet.translation.mixed import VARYING, Mixed, Traced, by_cases, either, is_error, unless_error
 from bayes_xl.sheet.translation.terms import CannotFollowError, Number, Operation, Term, UncertainSizeError
 from bayes_xl.sheet.translation.tracing import Tracing
 from bayes_xl.sheet.values import VALUE, Areas, as_block, to_flag
@@ -18,7 +17,6 @@ from bayes_xl.table.cells import CellError
 
 _NEUTRAL = {op.SUM: 0.0, op.PRODUCT: 1.0, op.MIN: math.inf, op.MAX: -math.inf, op.AND: 1.0, op.OR: 0.0}
 _CHOOSING = ("IF", "IFS", "SWITCH", "CHOOSE")
-_SUBTOTALS = {1: "AVERAGE", 2: "COUNT", 4: "MAX", 5: "MIN", 6: "PRODUCT", 9: "SUM"}
 RUNNING = "running"  # the detail of a total that grows by a cell in each row
 
 
@@ -197,28 +195,22 @@ def numbers_in(cells: Iterable[Traced]) -> list[Number]:
     """The cells that count in a sum. Their number must be the same in every draw."""
     tallies = [tally_of(op.SUM, cell) for cell in cells]
     if any(type(tally.counted) is Term for tally in tallies):
-        raise CannotFollowError("reads cells that are numbers in some draws and text in others")
+        raise CannotFollowError("reads cells that hold more numbers in some draws than in others")
     return [tally.total for tally in tallies if tally.counted]
 
 
-def _subtotal(tracing: Tracing, arguments: Sequence[Node]) -> Traced:
-    """Other subtotals are passed over. Hidden rows aren't known, so the guard refuses a sheet with any."""
-    name = _SUBTOTALS.get(tracing.whole(arguments[0]) % 100)
-    if name is None:
-        raise CannotFollowError("uses a kind of SUBTOTAL that can't be followed")
-    cells = []
-    for area in (area_of(tracing.value(node)) for node in arguments[1:]):
-        formulas = tracing.traced.book.formulas(area.sheet).at
-        for row, values in enumerate(tracing.filled(area), area.top):
-            for column, value in enumerate(values, area.left):
-                formula = formulas.get((row, column))
-                cells.append(None if formula and "SUBTOTAL(" in formula.text.upper() else value)
-    return tracing.call(name, [cells])
+def _count_filled(tracing: Tracing, arguments: Sequence[Node]) -> Traced:
+    def counts(cell: Traced) -> Number:
+        if type(cell) is not Mixed:
+            return float(cell is not None)
+        return either(is_error(cell), 1.0, by_cases(counts, cell))
+
+    return folded(op.SUM, map(counts, cells_of(tracing, arguments)))
 
 
 RULES = {
     **{operation.name.upper(): partial(_fold, operation) for operation in _NEUTRAL},
     "AVERAGE": _average,
     "COUNT": _count,
-    "SUBTOTAL": _subtotal,
+    "COUNTA": _count_filled,
 }

@@ -8,9 +8,9 @@ import numpy as np
 from bayes_xl.sheet.evaluation import taking
 from bayes_xl.sheet.syntax import Node
 from bayes_xl.sheet.translation import operations as op
-from bayes_xl.sheet.translation.mixed import Traced, either
+from bayes_xl.sheet.translation.mixed import Mixed, Traced, either
 from bayes_xl.sheet.translation.rules import called
-from bayes_xl.sheet.translation.rules.folds import cells_of, folded, numbers_in, tally_of
+from bayes_xl.sheet.translation.rules.folds import cells_of, folded, joined, numbers_in, tally_of
 from bayes_xl.sheet.translation.terms import Number, Term
 from bayes_xl.sheet.translation.tracing import Tracing
 from bayes_xl.sheet.values import NA, VALUE, ExcelError
@@ -28,13 +28,15 @@ def _squared(number: Number) -> Number:
 
 def _spread(fewer: int | None, root: bool, tracing: Tracing, arguments: Sequence[Node]) -> Traced:
     """The sum of squared deviations, over the count less `fewer` if that is given."""
-    numbers = numbers_in(cells_of(tracing, arguments))
-    mean = tracing.operated("/", folded(op.SUM, numbers), float(len(numbers)))
-    if type(mean) is CellError:
+    tallies = [tally_of(op.SUM, cell) for cell in cells_of(tracing, arguments)]
+    tallies = [tally for tally in tallies if type(tally.counted) is Term or tally.counted]
+    total, count = joined(op.SUM, tallies)
+    if type(mean := tracing.operated("/", total, count)) is CellError:
         return mean
-    result = folded(op.SUM, [_squared(tracing.operated("-", number, mean)) for number in numbers])
+    squares = ((_squared(tracing.operated("-", number, mean)), counted) for number, counted in tallies)
+    result = folded(op.SUM, [either(c, square, 0.0) if type(c) is Term else square for square, c in squares])
     if fewer is not None:
-        result = tracing.operated("/", result, float(len(numbers) - fewer))
+        result = tracing.operated("/", result, folded(op.MAX, [folded(op.SUM, [count, -float(fewer)]), 0.0]))
     return tracing.call("SQRT", result) if root else result
 
 
@@ -71,7 +73,9 @@ def _matrix_product(tracing: Tracing, first: Node, second: Node) -> Traced:
 
 
 def _median(tracing: Tracing, arguments: Sequence[Node]) -> Traced:
-    numbers = numbers_in(cells_of(tracing, arguments))
+    if Mixed in map(type, cells := cells_of(tracing, arguments)):
+        return called.of_values(tracing, "MEDIAN", [[cells]])
+    numbers = numbers_in(cells)
     if len(numbers) == 3:  # the usual way to keep a number between two limits, which a fit can follow too
         *pair, last = numbers
         return folded(op.MAX, [folded(op.MIN, pair), folded(op.MIN, [folded(op.MAX, pair), last])])
