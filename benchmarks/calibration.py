@@ -1,6 +1,6 @@
 """Simulation-based calibration of the samplers (Talts et al. 2018).
 
-usage: python -m benchmarks.calibration [--replicates N] [--bias SD] [--engine NAME] [MODEL...]
+usage: python -m benchmarks.calibration [--replicates N] [--bias SD] [--engine NAME] [--nuts] [MODEL...]
 
 Parameters are drawn from the prior and data from the likelihood, both by NumPy alone. If the sampler is
 right, each true value's rank among its posterior draws is uniform. `--bias` shifts every draw by that many
@@ -59,7 +59,17 @@ def ordered(rng):
             return text, {"x": x, "y": y}, truth
 
 
-MODELS = {model.__name__: model for model in (linear, logistic, hierarchical, ordered)}
+def product(rng):
+    """Judges score wines. Each judge's range is skewed, and the data may say little about it."""
+    wine, judge = np.divmod(np.arange(8 * 4), 4)
+    truth = {"Q": rng.normal(0, 1, 8), "H": rng.normal(0, 1, 4), "D": rng.exponential(1, 4)}
+    text = """y ~ dnorm((Q[wine] - H[judge])*D[judge], 1.5)
+        Q[wine] ~ dnorm(0, 1); H[judge] ~ dnorm(0, 1); D[judge] ~ dexp(1)"""
+    mean = (truth["Q"][wine] - truth["H"][judge]) * truth["D"][judge]
+    return text, {"wine": wine, "judge": judge, "y": rng.normal(mean, 1.5)}, truth
+
+
+MODELS = {model.__name__: model for model in (linear, logistic, hierarchical, ordered, product)}
 
 
 def replicate(model, count, seed=1, engine="ulam", **options):
@@ -99,11 +109,12 @@ def main():
     parser.add_argument("--replicates", type=int, default=1000)
     parser.add_argument("--bias", type=float, default=0.0)
     parser.add_argument("--engine", choices=("ulam", "metropolis", "gibbs"), default="ulam")
+    parser.add_argument("--nuts", action="store_true", help="keep the small models from static HMC")
     arguments = parser.parse_args()
     failed = False
     for name in arguments.models:
         model = MODELS.get(name) or structured_models.MODELS[name][0]
-        sampler = "nuts" if name in MODELS else "structured"
+        sampler = "structured" if name not in MODELS else "nuts" if arguments.nuts else "auto"
         labels, errors, methods = replicate(
             model, arguments.replicates, engine=arguments.engine, sampler=sampler
         )

@@ -57,7 +57,10 @@ class Dense:
     @cached_property
     def _inverse(self) -> Array:
         spreads = self.spreads  # pivoting is blind to the rows' units
-        return np.linalg.pinv(self.factor / spreads[:, None], rcond=1e-15) / spreads
+        try:
+            return np.linalg.inv(self.factor / spreads[:, None]) / spreads
+        except np.linalg.LinAlgError:  # a ridge that is flat to within rounding
+            return np.linalg.pinv(self.factor / spreads[:, None]) / spreads
 
 
 @dataclass

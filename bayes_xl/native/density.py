@@ -2,6 +2,7 @@
 
 import functools
 import threading
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,15 @@ from bayes_xl.native.module import write_module
 _UNOPTIMISED_COST = 2_000_000  # above this, a few hundred calls repay optimising
 _UNOPTIMISED_CHARACTERS = 200_000  # such code keeps every value on the stack, which is small on Windows
 _CHUNKED_COST, _CHUNKED_POINTS, _CHUNKED_SIZE = 20_000_000, 4, 500  # each chunk has a call's overheads
+
+
+class _ThreadMemory(NamedTuple):
+    """What one thread's calls use. Finding an array's address takes longer than a small model's gradient."""
+
+    workspace: Workspace
+    x: np.ndarray
+    gradient: np.ndarray
+    addresses: tuple[int, int, int]  # of x, the gradient and the table
 
 
 class Density:
@@ -45,26 +55,42 @@ class Density:
         workspace: Workspace = self._memory.workspace(self._held)
         return workspace
 
+    @property
+    def table(self) -> np.ndarray:
+        """The table of the calling thread's own workspace."""
+        return self._own.workspace.table
+
+    @property
+    def _own(self) -> _ThreadMemory:
+        if not hasattr(self._per_thread, "memory"):
+            workspace, x, gradient = (
+                self.workspace(),
+                np.empty(self.size),
+                np.empty(self.size * self._has_gradient),
+            )
+            addresses = (x.ctypes.data, gradient.ctypes.data, workspace.table.ctypes.data)
+            self._per_thread.memory = _ThreadMemory(workspace, x, gradient, addresses)
+        memory: _ThreadMemory = self._per_thread.memory
+        return memory
+
     def __call__(self, x: np.ndarray) -> tuple[float, np.ndarray]:
-        values, gradients = self.many(np.reshape(x, (1, self.size)))
-        return float(values[0]), np.empty(0) if gradients is None else gradients[0]
+        """Give the value at one point, and the gradient if it was compiled."""
+        own = self._own
+        own.x[:] = x
+        return self._code.call(*own.addresses), own.gradient.copy()
 
     def many(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """The value at each row of `points`, and the gradients if they were compiled."""
         points = np.ascontiguousarray(points, dtype=float)
         if points.ndim != 2 or points.shape[1] != self.size:
             raise ValueError(f"expected points of {self.size} numbers, not an array shaped {points.shape}")
-        if not hasattr(self._per_thread, "workspace"):
-            self._per_thread.workspace = self.workspace()
-            self._per_thread.table = self._per_thread.workspace.table.ctypes.data
         if len(points) >= _CHUNKED_POINTS and (rows := self._chunked_rows):
-            tables = self._memory.chunk_tables(self._per_thread.workspace.table, rows)
+            tables = self._memory.chunk_tables(self.table, rows)
             found = run_in_chunks(self._code, points, tables, self.cost, self._has_gradient)
             return found[:, 0], found[:, 1:] if self._has_gradient else None
-        table = self._per_thread.table
         values = np.empty(len(points))
         gradients = np.empty_like(points) if self._has_gradient else None
-        self._code.run(points, values, gradients, table, self.cost)
+        self._code.run(points, values, gradients, self._own.addresses[2], self.cost)
         return values, gradients
 
     @functools.cached_property

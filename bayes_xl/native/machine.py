@@ -11,6 +11,7 @@ import numpy as np
 from bayes_xl import progress
 
 _POINTER, _COUNT = ctypes.c_void_p, ctypes.c_int64
+_ONE = ctypes.CFUNCTYPE(ctypes.c_double, _POINTER, _POINTER, _POINTER)
 _MANY = ctypes.CFUNCTYPE(None, _COUNT, _COUNT, _COUNT, _POINTER, _POINTER, _POINTER, _POINTER)
 _OPERATIONS_BETWEEN_CHECKS = 200_000_000  # a few hundredths of a second
 _lock = threading.Lock()
@@ -38,7 +39,14 @@ class MachineCode:
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(text, self._context), machine)
         self._engine.finalize_object()
         self.address: int = self._engine.get_function_address("density")
+        self._one = _ONE(self.address)
         self._many = _MANY(self._engine.get_function_address("many"))
+
+    def call(self, x: int, gradient: int, table: int) -> float:
+        """Call the function once, with the addresses of its arrays."""
+        progress.check()
+        value: float = self._one(x, gradient, table)
+        return value
 
     def run(
         self, points: np.ndarray, values: np.ndarray, results: np.ndarray | None, table: int, cost: int

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bayes_xl import progress
 from bayes_xl.engines.metric import Metric
 from bayes_xl.engines.nuts import transition
 from bayes_xl.engines.nuts.centring import Coordinates
@@ -16,6 +17,7 @@ Span = tuple[float, float]
 
 # Effort is counted in operations, never by the clock, so that results don't depend on the machine's load.
 FREE_OPERATIONS = 2e11  # a few seconds
+_WORTH_THREADS = 4e7  # about a millisecond; less is done before other threads have woken
 
 
 class Run(NamedTuple):
@@ -45,7 +47,7 @@ class Chains:
     workers: Workers
     gradients: int = 0  # evaluated so far, by all chains
     restarts: int = 0  # of a chain that was stuck
-    round: int = 1  # of warm-up and sampling; those after the first mend it
+    round: int = 1  # of sampling; those after the first replace it
 
     @property
     def price(self) -> float:
@@ -72,29 +74,44 @@ class Chains:
         density, metric = self.coordinates.density, self.metric.arrays
 
         def fill(chain: int, positions: Array, statistics: Array) -> None:
-            workspace, work = density.workspace(), transition.workspace(density.size, max_depth)
+            work = transition.workspace(density.size, max_depth)
             state = (self.rngs[chain], self.positions[chain], self.step)
             settings = (acceptance, max_depth, thin, self.workers.stop)
             transition.run(
-                density.address, workspace.table, metric, *state, *settings, work, positions, statistics
+                density.address, density.table, metric, *state, *settings, work, positions, statistics
             )
 
-        return self.advance(fill, draws, stage, span)
+        steps = 1 + 3 / max(self.step, 0.5**max_depth)  # a path is about half a circle, or longer
+        return self.advance(fill, draws, thin * steps, stage, span)
 
     def advance(
-        self, fill: Callable[[int, Array, Array], None], draws: int, stage: str, span: Span = (0, 1)
+        self,
+        fill: Callable[[int, Array, Array], None],
+        draws: int,
+        steps: float,
+        stage: str,
+        span: Span = (0, 1),
     ) -> Run:
-        """Move each chain on by `draws`, which `fill` makes from its number into its part of the run."""
+        """Move each chain on by `draws`, which `fill` makes from its number into its part of the run.
+
+        `steps` is about how many leapfrog steps a draw takes.
+        """
         count, size = self.positions.shape
         run = Run(np.empty((count, draws, size)), np.zeros((count, draws, transition.STATISTICS)))
+
+        def task(chain: int) -> None:
+            fill(chain, run.positions[chain], run.statistics[chain])
 
         def fraction() -> float:
             return float(np.interp(np.mean(run.column(transition.LEAPFROGS) > 0), (0, 1), span))
 
         name = stage if self.round == 1 else f"{stage}, round {self.round}"
-        self.workers.run(
-            lambda at: fill(at, run.positions[at], run.statistics[at]), range(count), name, fraction
-        )
+        if count * draws * steps * self.price < _WORTH_THREADS:
+            for chain in range(count):
+                progress.report(name, span[0])
+                task(chain)
+        else:
+            self.workers.run(task, range(count), name, fraction)
         self.positions = run.positions[:, -1].copy()
         self.gradients += int(run.column(transition.LEAPFROGS).sum())
         return run

@@ -89,7 +89,7 @@ def _centre(coordinates: Coordinates, peak: Peak) -> tuple[Coordinates, Point, P
         earlier, coordinates = coordinates, coordinates.refitted(peak.x[None], peak.scales)
         anchor_x, x = coordinates.carried(np.array([anchor.x, peak.x]), earlier)
         anchor = Point.at(coordinates.density, anchor_x)
-        peak = _climb_within_budget(coordinates, x)
+        peak = _climb_within_budget(coordinates, x, like=peak if refit else None)
         if not peak.converged or peak.log_mass < least_mass:
             return coordinates, anchor, None
         if refit and coordinates.change_from(earlier, peak.x) < _SETTLED:
@@ -97,10 +97,10 @@ def _centre(coordinates: Coordinates, peak: Peak) -> tuple[Coordinates, Point, P
     return coordinates, anchor, peak
 
 
-def _climb_within_budget(coordinates: Coordinates, x: Array) -> Peak:
+def _climb_within_budget(coordinates: Coordinates, x: Array, like: Peak | None) -> Peak:
     target = Metered(coordinates.density, len(x))
     budget = _EFFORT.budget(target)
-    return climb(target, Point.at(target, x), tolerance=0.5, is_over=lambda: target.spent > budget)
+    return climb(target, Point.at(target, x), tolerance=0.5, like=like, is_over=lambda: target.spent > budget)
 
 
 def _in_bulk(coordinates: Coordinates, start: Point, free: Array, anchor: Peak | None) -> Launch:

@@ -46,7 +46,7 @@ def mend(
         is_stronger = proposal.acceptance > remedies.acceptance or proposal.thin > remedies.thin
         if proposal.thin < remedies.thin or (remedies.rounds and not is_stronger):
             break
-        remedies, chains.round = proposal, proposal.rounds + 1
+        remedies, chains.round = proposal, chains.round + 1
         warmup.adapt(chains, verdict.run)
         chains.step /= slowing
         chains.tune(_RETUNING, remedies.acceptance)

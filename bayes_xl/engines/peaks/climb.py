@@ -3,6 +3,7 @@
 The first step after each measurement is Newton's, so neither units nor correlations slow the climb.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class Point(NamedTuple):
     def at(cls, target: Target, x: Array) -> "Point":
         """Evaluate the log density at `x`. It is -inf outside the support."""
         height, gradient = target(x)
-        return cls(x, height if np.isfinite(height + gradient.sum()) else -np.inf, gradient)
+        return cls(x, height if math.isfinite(height + gradient.sum()) else -np.inf, gradient)
 
 
 @dataclass(eq=False)
@@ -160,16 +161,16 @@ def ascend(
 
 
 def _direction(slope: Array, history: Sequence[tuple[Array, Array, float]]) -> Array:
-    """The two-loop recursion of L-BFGS."""
+    """Find the next direction by the two-loop recursion of L-BFGS."""
     direction, shares = slope.copy(), []
     for move, change, bend in reversed(history):
-        shares.append(move @ direction / bend)
+        shares.append(move.dot(direction) / bend)
         direction -= shares[-1] * change
     if history:
         _, change, bend = history[-1]
-        direction *= bend / (change @ change)
+        direction *= bend / change.dot(change)
     for move, change, bend in history:
-        direction += (shares.pop() - change @ direction / bend) * move
+        direction += (shares.pop() - change.dot(direction) / bend) * move
     return direction
 
 

@@ -146,12 +146,12 @@ def _calibrated(target: Target, x: Array, axes: Array, longest: Array | None = N
         unsure = unsure[(short | long) & (too_long[unsure] > 1.5 * too_short[unsure])]
         if not (len(unsure) and attempts_left):
             break
-        guess = lengths[unsure] / np.sqrt(np.clip(np.nan_to_num(curvatures[unsure], nan=1e3), 1e-8, 1e8))
+        guess = lengths[unsure] / np.sqrt(_within(curvatures[unsure], 1e8, unknown=1e3))
         low, high = too_short[unsure], too_long[unsure]
         bracketed = (low > 0) & (high < np.inf)
         lengths[unsure] = np.minimum(np.where(bracketed, np.sqrt(low * high), guess), longest[unsure])
 
-    lengths /= np.sqrt(np.clip(np.nan_to_num(curvatures, nan=1), 1 / _CLOSE_ENOUGH, _CLOSE_ENOUGH))
+    lengths /= np.sqrt(_within(curvatures, _CLOSE_ENOUGH, unknown=1))
     axes = axes * lengths[:, None]
     hessian = (changes * lengths[:, None]) @ axes.T
     hessian = (hessian + hessian.T) / 2
@@ -161,4 +161,10 @@ def _calibrated(target: Target, x: Array, axes: Array, longest: Array | None = N
         hidden |= ~np.isfinite(changes).all(axis=1)
         hessian[hidden] = hessian[:, hidden] = 0
         hessian[hidden, hidden] = 1
-    return axes, np.nan_to_num(hessian, posinf=0, neginf=0).clip(-1e30, 1e30)  # beyond, LAPACK may fail
+        hessian[~np.isfinite(hessian)] = 0
+    return axes, hessian.clip(-1e30, 1e30)  # beyond, LAPACK may fail
+
+
+def _within(curvatures: Array, factor: float, unknown: float) -> Array:
+    """Keep curvatures within `factor` of 1, and put `unknown` in place of NaN."""
+    return np.where(np.isnan(curvatures), unknown, np.minimum(np.maximum(curvatures, 1 / factor), factor))

@@ -19,7 +19,7 @@ METHOD = "static Hamiltonian Monte Carlo"
 # The less normal a posterior is, the more steps it takes, and the more its periods and so the angles vary.
 _LEAST_ANGLE, _RANGE_FOR_A_STEP, _MOST_ANGLE = 1.95, 0.14, 3.0
 _LEAST_STEPS, _MOST_STEPS = 2, 16
-_REJECTION = 0.04  # the share of proposals to aim for
+_REJECTION = 0.03  # the share of proposals to aim for
 _LARGEST_ERROR = 10.0  # in energy. NUTS allows 1,000, but its longer paths let an instability grow
 _TRIAL = 100  # draws of all chains together
 _LONGEST_PATH = 2 * math.pi  # of NUTS's mean. A longer one shows slow directions, which need its U-turn rule
@@ -28,13 +28,13 @@ _LONGEST_PATH = 2 * math.pi  # of NUTS's mean. A longer one shows slow direction
 def sample(chains: Chains, warmed: warmup.WarmUp, draws: int) -> Run | None:
     """Sample on from NUTS's warm-up, or give None if the posterior is too far from normal.
 
-    The work is added to the count of `chains`, which are otherwise left as they are for NUTS to go on.
+    The work is added to the counts of `chains`, which are otherwise left as they are for NUTS to go on.
     """
     if not warmed.probes or warmed.path_length > _LONGEST_PATH:
         return None
     own = replace(chains, rngs=[rng.spawn(1)[0] for rng in chains.rngs])
     run = _sample(own, _straighten(own, warmed.probes), draws)
-    chains.gradients = own.gradients
+    chains.gradients, chains.round = own.gradients, own.round
     return run
 
 
@@ -55,15 +55,18 @@ def _sample(chains: Chains, skew: Skew, draws: int) -> Run | None:
     steps = max(round(_LEAST_ANGLE / chains.step), _LEAST_STEPS)
     if steps > _MOST_STEPS:
         return None
-    trial = _run(chains, skew, max(_TRIAL // len(chains.rngs), 10), steps, "Warming up", math.inf)
+    trial = _run(chains, skew, max(_TRIAL // len(chains.rngs), 10), steps, "Choosing the steps", math.inf)
     if trial is None:
         return None
     # The error in energy, and so the share of rejections, goes as the square of the step.
     wanted = steps * math.sqrt((1 - trial.column(ACCEPTANCE).mean()) / _REJECTION)
     steps = max(math.ceil(wanted - 0.25), _LEAST_STEPS)
     for tried in (steps, 2 * steps):
-        if tried <= _MOST_STEPS and (run := _run(chains, skew, draws, tried, "Sampling", _LARGEST_ERROR)):
-            return run
+        if tried <= _MOST_STEPS:
+            run = _run(chains, skew, draws, tried, "Sampling", _LARGEST_ERROR)
+            chains.round += 1
+            if run:
+                return run
     return None
 
 
@@ -74,12 +77,12 @@ def _run(chains: Chains, skew: Skew, draws: int, steps: int, stage: str, largest
     widest = min(_LEAST_ANGLE + _RANGE_FOR_A_STEP * steps, _MOST_ANGLE)
 
     def fill(chain: int, positions: np.ndarray, statistics: np.ndarray) -> None:
-        rng, workspace, work = chains.rngs[chain], density.workspace(), transition.workspace(density.size)
-        target = (density.address, workspace.table, metric, skew)
+        rng, work = chains.rngs[chain], transition.workspace(density.size)
+        target = (density.address, density.table, metric, skew)
         settings = (steps, rng.uniform(_LEAST_ANGLE, widest, draws), largest_error, chains.workers.stop)
         transition.run(*target, rng, straight[chain], *settings, work, positions, statistics)
 
-    run = chains.advance(fill, draws, stage)
+    run = chains.advance(fill, draws, steps, stage)
     if run.column(DIVERGENT).any():
         chains.positions = starts
         return None
