@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from bayes_xl.engines.jit import inner, kernel
+from bayes_xl.engines.jit import inner, kernel, larger, smaller
 from bayes_xl.engines.records import Convergence
 from bayes_xl.engines.threads import Workers
 
@@ -14,6 +14,9 @@ Array = np.ndarray
 
 _TAIL = 0.05
 _BLOCK_NUMBERS = 64_000  # a block of quantities stays in the cache
+_TASK_BLOCKS = 16
+_MOST_SHORT_KEYS = 2**13  # draws. More leave too few of 32 bits beside their positions
+_MOST_MOVES = 8  # for each draw
 _EXACT_LAGS = 1024  # later autocorrelations are sampled, so that long unmixed chains take no quadratic time
 _ROUNDING = 4e-15  # a quantity that varies by less is a constant, like the diagonal of a correlation matrix
 
@@ -29,18 +32,25 @@ def summarise(draws: Array, cores: int | None = None) -> Convergence:
     scores = _normal_scores(total)
     width = max(1, _BLOCK_NUMBERS // total)
 
-    def summarise_block(first: int) -> None:
-        series = _split(draws[:, :, first : first + width])
-        work, places = np.empty((3, total)), np.empty((2, total), np.uintp)
-        for order in (_rough_order, np.argsort):
-            if _summarise(series, order(series).view(np.uintp), half, scores, work, places, results[first:]):
-                break
+    def summarise_part(part: range) -> None:
+        work, places = np.empty((3, total)), np.empty((3, total), np.uint32)
+        room = np.empty((width, total), np.uint32 if total <= _MOST_SHORT_KEYS else np.uint64)
+        for first in part[::width]:
+            series = _split(draws[:, :, first : min(first + width, part.stop)])
+            keys, bits = room[: len(series)], (total - 1).bit_length()
+            _rough_keys(series, bits, min(8 * keys.itemsize - bits, 31), keys)
+            keys.sort()
+            if not _summarise(series, keys, bits, half, scores, work, places, results[first:]):
+                keys[:] = np.argsort(series)
+                _summarise(series, keys, bits, half, scores, work, places, results[first:])
 
     if count <= width:
-        summarise_block(0)
+        summarise_part(range(count))
     else:
+        step = width * min(max(count // (8 * width), 1), _TASK_BLOCKS)
         with Workers(cores) as workers:
-            workers.run(summarise_block, range(0, count, width), "Checking convergence")
+            parts = (range(count)[first : first + step] for first in range(0, count, step))
+            workers.run(summarise_part, parts, "Checking convergence")
     return Convergence(*results.T.copy())
 
 
@@ -48,7 +58,7 @@ def ess_mean(draws: Array) -> Array:
     """The effective size for estimating each quantity's mean: of the draws themselves, not their ranks."""
     sizes = np.full(draws.shape[2], np.nan)
     if draws.shape[1] >= 4:
-        _mean_sizes(_split(draws), draws.shape[1] // 2, sizes)
+        _mean_sizes(_split(draws).copy(), draws.shape[1] // 2, sizes)
     return sizes
 
 
@@ -56,25 +66,25 @@ def _split(draws: Array) -> Array:
     """A row for each quantity, with the halves of its chains end to end."""
     chains, length, count = draws.shape
     half, by_quantity = length // 2, draws.transpose(2, 0, 1)
-    split = np.empty((count, chains, 2, half))
-    split[:, :, 0], split[:, :, 1] = by_quantity[:, :, :half], by_quantity[:, :, -half:]
-    return split.reshape(count, 2 * chains * half)
+    if length % 2:
+        by_quantity = np.delete(by_quantity, half, axis=2)
+    return np.ascontiguousarray(by_quantity, float).reshape(count, 2 * chains * half)
 
 
-def _rough_order(series: Array) -> Array:
-    """Find the order that sorts each row, except among numbers that differ only in their last few digits.
+@kernel
+def _rough_keys(series: Array, bits: int, precision: int, keys: Array) -> None:
+    """Make integers that sort nearly as each row does, with each number's position in their last `bits`.
 
-    Those digits make room for each number's position, as sorting is five times quicker than `argsort`.
+    Sorting those is ten times quicker than `argsort`.
     """
-    bits, positions = series.view(np.int64), (1 << series.shape[1].bit_length()) - 1
-    keys = bits >> 63
-    keys &= np.iinfo(np.int64).max
-    keys ^= bits  # negative numbers now ascend too
-    keys &= ~positions
-    keys |= np.arange(series.shape[1])
-    keys.sort()
-    keys &= positions
-    return keys
+    for k in range(len(series)):
+        values, own, low, high, spoilt = series[k], keys[k], math.inf, -math.inf, 0.0
+        for i in range(len(values)):
+            low, high, spoilt = smaller(low, values[i]), larger(high, values[i]), spoilt + 0 * values[i]
+        scale = (2.0**precision - 1) / (high - low + spoilt)
+        for i in range(len(values)):
+            level = (values[i] - low) * scale if 0 < scale < math.inf else 0.0
+            own[i] = np.int64(np.int32(level)) << bits | i
 
 
 @functools.lru_cache(maxsize=2)
@@ -88,7 +98,13 @@ def _normal_scores(total: int) -> Array:
 @inner
 def _rank_normalise(ascending: Array, order: Array, scores: Array, firsts: Array, out: Array) -> None:
     """Give each draw its rank's normal score. The loops have no branches, as ties can't be predicted."""
-    total = len(order)
+    total, ties = len(order), 0
+    for place in range(total - 1):
+        ties += ascending[place] == ascending[place + 1]
+    if not ties:
+        for place in range(total):
+            out[order[place]] = scores[2 * place]
+        return
     first, last = 0, total - 1
     firsts[0] = 0
     for place in range(1, total):
@@ -98,7 +114,7 @@ def _rank_normalise(ascending: Array, order: Array, scores: Array, firsts: Array
     for place in range(total - 1, -1, -1):
         last = last if ascending[place] == later else place
         later = ascending[place]
-        out[order[place]] = scores[firsts[place] + np.uintp(last)]
+        out[order[place]] = scores[np.uintp(firsts[place]) + np.uintp(last)]
 
 
 @inner
@@ -180,21 +196,40 @@ def _mean_sizes(series: Array, length: int, out: Array) -> None:
             out[k] = _effective_size(series[k], length, within, pooled)
 
 
+@inner
+def _finish_sorting(ascending: Array, order: Array) -> bool:
+    """Sort nearly sorted numbers by insertion. Returns False if that would take long."""
+    moves = 0
+    for place in range(len(order) - 1):
+        if ascending[place + 1] < ascending[place]:
+            value, position, at = ascending[place + 1], order[place + 1], place + 1
+            while at and value < ascending[at - 1]:
+                ascending[at], order[at] = ascending[at - 1], order[at - 1]
+                at -= 1
+            ascending[at], order[at] = value, position
+            moves += place + 1 - at
+            if moves > _MOST_MOVES * len(order):
+                return False
+    return True
+
+
 @kernel
 def _summarise(
-    series: Array, orders: Array, length: int, scores: Array, work: Array, places: Array, out: Array
+    series: Array, keys: Array, bits: int, length: int, scores: Array, work: Array, places: Array, out: Array
 ) -> bool:
-    """Fill `out` with the checks of each row of `series`. Returns False unless `orders` sorts them."""
+    """Fill `out` with the checks of each row of `series`. Returns False unless `keys` nearly sort them."""
     ascending, distances, scored = work[0], work[1], work[2]
-    total, folded_order, firsts = len(ascending), places[0], places[1]
+    total, order, folded_order, firsts = len(ascending), places[0], places[1], places[2]
     for k in range(len(series)):
-        values, order = series[k], orders[k]
+        values, spoilt = series[k], 0.0
+        for i in range(total):
+            order[i] = np.int64(keys[k, i]) & (1 << bits) - 1
+            spoilt += 0 * values[i]
+        if spoilt:
+            continue
         for i in range(total):
             ascending[i] = values[order[i]]
-        descents = 0
-        for i in range(total - 1):
-            descents += ascending[i + 1] < ascending[i]
-        if descents:
+        if not _finish_sorting(ascending, order):
             return False
         if not _ROUNDING * abs(ascending[0]) < ascending[total - 1] - ascending[0] < math.inf:
             continue
