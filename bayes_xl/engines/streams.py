@@ -19,6 +19,8 @@ from bayes_xl.table import Column, Table, label_key
 
 Key = str | int | bytes | np.ndarray | Table | None
 
+_MOST_HASHED = 50_000  # of an array's numbers, evenly spread. Unrelated data differ among those
+
 _contents: WeakKeyDictionary[Model, bytes] = WeakKeyDictionary()
 
 
@@ -74,6 +76,7 @@ def _meaning_of(column: Column) -> list[Key]:
 def _leading_bits(array: np.ndarray) -> bytes:
     """Round off the last digits, which differ between programs that write the same number to a file."""
     values = np.asarray(array, float).ravel()
+    values = values[:: len(values) // _MOST_HASHED + 1]
     if not np.isfinite(values).all():
         values = np.nan_to_num(values, nan=np.pi)
     with np.errstate(over="ignore"):

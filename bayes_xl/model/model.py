@@ -102,8 +102,9 @@ class Model:
             prior.refuse_loose_cutpoints(resolved, self.parameters)
 
     @cached_property
-    def _log_likelihood(self) -> Expr:
-        return g.added(each.total() for each in self._fitted) + self.discrete.log_likelihood
+    def _continuous_likelihood(self) -> Expr:
+        """The log likelihood of the lines that read no discrete parameter."""
+        return g.added(each.total() for each in self._fitted)
 
     @cached_property
     def _hierarchies(self) -> dict[str, Hierarchy]:
@@ -132,7 +133,7 @@ class Model:
 
     def space(self, non_centring: NonCentring | None = None) -> Space:
         """Make the unconstrained space that the engines work in."""
-        rest = g.added(each.total() for each in self._fitted) + self._penalty + self.discrete.log_density
+        rest = self._continuous_likelihood + self._penalty + self.discrete.log_density
         for_mode = blank_outcomes.cancelling_term(self.resolved, self._parameters)
         return Space(self._parameters, rest, for_mode, self._hierarchies, non_centring or {})
 
@@ -158,7 +159,7 @@ class Model:
         log_prior += self.discrete.log_prior
         # A multi_normal's names lie end to end here, as in `parameters`.
         apart = {p.variable: g.variable(p.name, p.axes[::-1]) for p in self._parameters if len(p.names) > 1}
-        values = g.substitute([self._log_likelihood, log_prior], apart)
+        values = g.substitute([self._continuous_likelihood + self.discrete.log_likelihood, log_prior], apart)
         flat = tuple(apart.get(parameter.variable, parameter.variable) for parameter in self._parameters)
         return Objective(values[0], flat), Objective(values[1], flat)
 

@@ -110,6 +110,8 @@ class Memory:
         filler = expr.value[..., -1:] if expr.axes[-1].size else 0
         if expr not in _padded_data:
             _padded_data[expr] = _pad(expr.value, expr.axes, np.float64, filler)
+            if len(expr.axes) == 1 and expr.value.dtype == float:  # a long column is then held only once
+                expr.detail = _padded_data[expr][: expr.axes[0].size]
         slot = self.slot(expr, lambda: _padded_data[expr])
         self._data[slot] = expr.axes, 8
         return slot

@@ -24,8 +24,9 @@ def gaps_between(given: Table, used: Table) -> tuple[FittedRows, ...]:
         return ()
     every, kept = (next(iter(table.columns.values())).lines for table in (given, used))
     lines = np.arange(given.top, every[-1] + 1)
-    positions = np.where(np.isin(lines, kept), np.searchsorted(kept, lines), -1)
-    return () if np.array_equal(lines, kept) else (FittedRows(positions, used.rows),)
+    if np.array_equal(lines, kept):
+        return ()
+    return (FittedRows(np.where(np.isin(lines, kept), np.searchsorted(kept, lines), -1), used.rows),)
 
 
 def level_with_table(fit: Fit, predicted: Frame) -> Frame:

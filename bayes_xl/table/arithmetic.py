@@ -16,6 +16,7 @@ _AMID = 100  # how much less a match counts where ordinary values lie too, in a 
 _MISMATCH = 3  # how much less the matches count for each number beside them that doesn't match
 _EXACT = 0.2  # even n small counts add up exactly to the next with a chance under this over n
 _MOST_ROUNDING = 0.03  # the share of a sum that the rounding of its terms may explain
+_SCALES = 10.0 ** np.arange(10)
 _FIRST_BLOCK = 20_000  # rows in which the first unlabelled subtotal is looked for
 
 
@@ -26,7 +27,8 @@ def points(chance: Chance) -> int:
 
 def _step(values: np.ndarray) -> float:
     """The largest number of which all the values are multiples, such as 0.01 or 50."""
-    for scale in 10.0 ** np.arange(10):
+    heads = np.outer(_SCALES, values[:4])  # a look at a few values rules most scales out
+    for scale in _SCALES[(np.abs(heads - heads.round()) < 1e-6).all(axis=1)]:
         scaled = values * scale
         if np.abs(scaled).max(initial=0) < 1e15 and (np.abs(scaled - scaled.round()) < 1e-6).all():
             return float(np.gcd.reduce(scaled.round().astype(np.int64)) / scale)
@@ -36,7 +38,9 @@ def _step(values: np.ndarray) -> float:
 
 def _chance(shown: float, terms: np.ndarray, statistic: Statistic, is_marked: bool) -> Chance:
     """How often chance would bring `shown` this close to the statistic. None if rounding can't explain it."""
-    exact, step, digit = float(statistic(terms)), _step(terms[:500]), _step(np.array([shown, 1.0]))
+    if not abs(shown - (exact := float(statistic(terms)))) <= 2 * _MOST_ROUNDING * abs(exact) + 0.5:
+        return None  # whatever the steps are
+    step, digit = _step(terms[:500]), _step(np.array([shown, 1.0]))
     of_terms = min(min(step, 1) * np.sqrt(terms.size), _MOST_ROUNDING * abs(exact)) * (statistic is np.sum)
     if not abs(shown - exact) <= (slack := of_terms + digit / 2 + 1e-9 * abs(exact)):
         return None
@@ -47,7 +51,20 @@ def _chance(shown: float, terms: np.ndarray, statistic: Statistic, is_marked: bo
         return min(width / abs(shown) * (largest / shown) ** 2, 0.99)  # even under a Pareto tail
     if (terms == shown).any() or not np.ptp(terms):
         return 1.0
-    return min(width / (3 * np.median(np.abs(terms - shown))) * (1 if is_marked else _AMID), 1.0)
+    return min(
+        width
+        / (3 * np.median(np.abs(terms[:: terms.size // 500 + 1] - shown)))
+        * (1 if is_marked else _AMID),
+        1.0,
+    )
+
+
+def _filled(column: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pick those of the ascending `rows` that have a number, and their numbers. A run needs no copy."""
+    is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+    values = column[rows[0] : rows[-1] + 1] if is_run else column[rows]
+    is_gap = np.isnan(values)
+    return (rows[~is_gap], values[~is_gap]) if is_gap.any() else (rows, values)
 
 
 def row_chance(
@@ -57,8 +74,8 @@ def row_chance(
 
     `named` is what its label says. A total may hold means beside its sums, and ratios that are neither.
     """
-    blocks = ((x[row], x[block]) for x in columns if not np.isnan(x[row]))
-    pairs = [(shown, terms) for shown, cells in blocks if (terms := cells[~np.isnan(cells)]).size]
+    blocks = ((x[row], _filled(x, block)[1]) for x in columns if not np.isnan(x[row]))
+    pairs = [(shown, terms) for shown, terms in blocks if terms.size]
     statistic = named or np.sum
     own = [_chance(*pair, statistic, is_marked) for pair in pairs]
     or_means = [
@@ -90,13 +107,14 @@ def subtotals(columns: Numbers, rows: np.ndarray) -> list[int]:
     """Find the `rows` that cut the columns into blocks and sum them, if that is far beyond chance."""
     agreeing = defaultdict(set)  # the columns' chances, as a set since a copy is no further evidence
     for column in columns:
-        filled = rows[~np.isnan(column[rows])]
-        digit, own = min(_step(column[filled[:500]]), 1), defaultdict(list)
-        for order in filled, filled[::-1], filled[1:], filled[-2::-1]:  # a grand total may come first
-            if ends := _ends(column[order[:_FIRST_BLOCK]], digit):
-                values = column[order]
+        filled, numbers = _filled(column, rows)
+        digit, own = min(_step(numbers[:500]), 1), defaultdict(list)
+        for way in np.s_[:, ::-1, 1:, -2::-1]:  # a grand total may come first
+            order, values = filled[way], numbers[way]
+            if ends := _ends(values[:_FIRST_BLOCK], digit):
                 for places, chance in _chain(values, digit), *(_even(values, end, digit) for end in ends):
-                    own[tuple(sorted(order[places].tolist()))].append(chance)
+                    if chance < 1:
+                        own[tuple(sorted(order[places].tolist()))].append(chance)
         for found, chances in own.items():
             agreeing[found].add(min(chances))
     chance, found = min(((_of_any(each, len(columns)), at) for at, each in agreeing.items()), default=(1, ()))
@@ -115,15 +133,16 @@ def _adds_up(sums: np.ndarray, shown: np.ndarray, terms: np.ndarray | int, digit
 
 def _ends(values: np.ndarray, digit: float) -> list[int]:
     """The first few places at which a value is about the sum of all before it."""
-    places = np.arange(1, len(values))
-    return list(places[_adds_up(np.cumsum(values[:-1]), values[1:], places, digit)][:20].tolist())
+    is_end = _adds_up(np.cumsum(values[:-1]), values[1:], np.arange(1.0, len(values)), digit)
+    return list((np.flatnonzero(is_end)[:20] + 1).tolist())
 
 
 def _even(values: np.ndarray, size: int, digit: float) -> tuple[list[int], float]:
     """The places of sums that follow every `size` values to the end, as quarters do, and their chance."""
     blocks = values[: len(values) - len(values) % (size + 1)].reshape(-1, size + 1)
     terms, sums = blocks[:, :-1], blocks[:, -1]
-    if not all(_adds_up(terms[:n].sum(axis=1), sums[:n], size, digit).all() for n in (100, len(sums))):
+    tries = (_adds_up(terms[:n].sum(axis=1), sums[:n], size, digit).all() for n in (10, 1000, len(sums)))
+    if size < 2 or not all(tries):
         return [], 1.0
     is_telling = (np.count_nonzero(terms, axis=1) > 1) & (sums != 0)  # zeros add up by themselves
     chances = {}  # by block, as a design such as 1, 2, 3 repeats one coincidence
@@ -132,7 +151,7 @@ def _even(values: np.ndarray, size: int, digit: float) -> tuple[list[int], float
             return [], 1.0
         chances[terms[at].tobytes()] = min(chance, _EXACT / size if terms[at].sum() == sums[at] else 1)
     is_enough = len(chances) > 1 and is_telling.mean() > 0.5
-    return list(range(size, blocks.size, size + 1)), prod(chances.values()) if is_enough else 1.0
+    return (list(range(size, blocks.size, size + 1)), prod(chances.values())) if is_enough else ([], 1.0)
 
 
 def _chain(values: np.ndarray, digit: float) -> tuple[list[int], float]:

@@ -54,6 +54,19 @@ def _is_ordinary_word(text: str) -> bool:
     return is_long and text in (text.lower(), text.upper(), text.title(), text.capitalize())
 
 
+def _are_short_integers(values: np.ndarray) -> bool:
+    return bool(((np.abs(values) < 1e15) & (values == np.round(values))).all())
+
+
+def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """List the distinct values in order, and find each value among them. Small codes need no sorting."""
+    if not (len(values) and _are_short_integers(values) and np.ptp(values) < 4 * len(values)):
+        return np.unique(values, return_inverse=True)
+    offsets = (values - (least := values.min())).astype(np.int64)
+    is_used = np.bincount(offsets) > 0
+    return np.flatnonzero(is_used) + least, (is_used.cumsum() - 1)[offsets]
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """Plain numbers with NaN for blanks; or, with `distinct`, each row's position in that."""
@@ -76,7 +89,7 @@ class Cells:
     def take(self, rows: np.ndarray) -> "Cells":
         if self.distinct is None:
             return Cells(self.values[rows])
-        used, codes = np.unique(self.values[rows], return_inverse=True)
+        used, codes = _distinct(self.values[rows])
         return Cells(codes, tuple(self.distinct[position] for position in used.tolist()))
 
     def where(self, test: Callable[[Cell], bool]) -> np.ndarray:
@@ -129,7 +142,7 @@ class Column:
         return bool(self.words.any())
 
     def numbers(self) -> np.ndarray:
-        """The column as numbers, with NaN where blank. Words, errors and ambiguous text are refused."""
+        """The column as read-only numbers, NaN where blank. Words, errors and ambiguous text are refused."""
         self._refuse_errors()
         if self.is_text:
             raise self._refusal(int(self.words.argmax()), "which is not a number. Put a number there.")
@@ -140,7 +153,8 @@ class Column:
             raise self._refusal(row, str(doubt)) from None
         if np.isinf(values).any():
             raise self._refusal(int(np.isinf(values).argmax()), "which is not finite. Put a number there.")
-        return values.copy()
+        (shared := values.view()).flags.writeable = False
+        return shared
 
     def labels(self) -> Labels:
         """The column as groups: numbers in numeric order, then text in alphabetical order."""
@@ -149,9 +163,14 @@ class Column:
 
     @cached_property
     def _labels(self) -> Labels:
-        filled = np.flatnonzero(~self.blank)
-        _, firsts, kinds = np.unique(self.cells.values[filled], return_index=True, return_inverse=True)
-        rows = filled[firsts].tolist()
+        filled, codes = np.flatnonzero(~self.blank), np.full(len(self), -1, np.int64)
+        distinct, kinds = _distinct(self.cells.values[filled])
+        if self.cells.distinct is None and _are_short_integers(distinct):  # each is its own key, in order
+            codes[filled] = kinds
+            return Labels(codes, tuple(map(str, distinct.astype(np.int64).tolist())))
+        firsts = np.full(len(distinct), len(self))
+        np.minimum.at(firsts, kinds, filled)
+        rows = firsts.tolist()
         keys = [label_key(self.cells[row]) for row in rows]
         self._refuse_merging(keys, rows, np.bincount(kinds).tolist())
         self._refuse_dashes(rows)
@@ -164,7 +183,6 @@ class Column:
             values[self.cells.where(lambda cell: isinstance(cell, str) and cell.strip().isalpha())] = np.inf
         order = sorted(first_row, key=lambda key: (values[first_row[key]], unicodedata.normalize("NFD", key)))
         position = {key: code for code, key in enumerate(order)}
-        codes = np.full(len(self), -1, np.int64)
         codes[filled] = np.array([position[key] for key in keys], np.int64)[kinds]
         return Labels(
             codes, tuple(key if NUMERAL.fullmatch(key) else self.shown(first_row[key]) for key in order)

@@ -26,7 +26,8 @@ def split(data: Any) -> tuple[list[Column], list[Extra]]:
     given = [(show(str(name)), value, _array(str(name), value)) for name, value in data.items()]
     rows = max((len(array) for _, _, array in given if array.ndim == 1), default=0)
     limits.refuse_above(rows, limits.ROWS, "The data have {} rows", "Fit a sample, or counts of like rows.")
-    columns = [column_from_python(name, array) for name, _, array in given if array.shape == (rows,)]
+    lines = np.arange(rows)
+    columns = [Column(name, _cells(array), lines) for name, _, array in given if array.shape == (rows,)]
     return columns, [extra_from_python(name, value) for name, value, array in given if array.shape != (rows,)]
 
 

@@ -82,7 +82,7 @@ class _Search:
         ends = [*range(min(self.rows, 5)), -1]  # a look at these spares reading every column of labels
         numeric = (c for c in columns if c.cells.distinct is None or any(is_number(c.shown(x)) for x in ends))
         self.numbers = list(map(_numbers, numeric))
-        self.has_number = np.any([np.zeros(self.rows), *(~np.isnan(x) for x in self.numbers)], axis=0)
+        self.has_number = ~np.all([np.ones(self.rows, bool), *map(np.isnan, self.numbers)], axis=0)
         self.labels = [label for column in columns for label in _labels(column, self.has_number)]
         texts = [column for column in columns if any(map(is_word, column.cells.distinct or ()))]
         self.label_column = (texts or columns)[0]
@@ -106,7 +106,9 @@ class _Search:
         return dict(sorted(self.found.items()))
 
     def _data(self, aside: Collection[int]) -> np.ndarray:
-        return np.flatnonzero(self.has_number & ~np.isin(np.arange(self.rows), list(aside)))
+        is_data = self.has_number.copy()
+        is_data[list(aside)] = False
+        return np.flatnonzero(is_data)
 
     def _score_labelled(self, aside: set[int]) -> None:
         data, marks = self._data(aside), np.array(sorted(aside))
@@ -157,7 +159,8 @@ class _Search:
 
 def _numbers(column: Column) -> np.ndarray:
     try:
-        return np.where(np.isfinite(column.values), column.values, np.nan)
+        is_infinite = np.isinf(column.values)
+        return np.where(is_infinite, np.nan, column.values) if is_infinite.any() else column.values
     except Ambiguous:
         return column.counts
 

@@ -15,9 +15,10 @@ from scipy import sparse
 from bayes_xl.engines.large import lanes
 from bayes_xl.engines.large.draws import Draws
 from bayes_xl.engines.large.lanes import LANES
-from bayes_xl.engines.large.layout import Layout, Products
+from bayes_xl.engines.large.layout import Layout
 from bayes_xl.engines.large.normals import fill_normals
 from bayes_xl.engines.metric import LowRank
+from bayes_xl.model.structure.latent import Factor
 from bayes_xl.native import Density
 from bayes_xl.native.memory import aligned
 from bayes_xl.native.sparse import SparseCholesky
@@ -45,7 +46,7 @@ class Conditional:
 
         # A coefficient is the product of two features: multipliers, or hyperparameters less the point's.
         self._features = len(structure.multipliers) + len(self.hyper)
-        parts = [part for at in range(len(structure.factors)) for part in self._expansion(at)]
+        parts = [part for factor in structure.factors for part in self._expansion(factor)]
         slots, first, second, values = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         pairs = np.minimum(first, second) * self._features + np.maximum(first, second)
         is_used = np.bincount(pairs) > 0
@@ -55,23 +56,23 @@ class Conditional:
         self.cholesky = SparseCholesky(layout.elimination.pattern, self._assembly)
         self._per_thread = threading.local()
 
-    def _expansion(self, number: int) -> Iterator[tuple[Array, Array, Array, Array]]:
+    def _expansion(self, factor: Factor) -> Iterator[tuple[Array, Array, Array, Array]]:
         """Expand one factor into terms: where each is assembled, its two features, and its weight."""
         layout, structure = self.layout, self.layout.structure
-        factor, size, entries = structure.factors[number], len(self.places), layout.elimination.numbers.nnz
-        rank, hyper = np.argsort(layout.elimination.order), self.point[self.hyper]
+        size, entries = len(self.places), layout.elimination.numbers.nnz
+        rank, hyper = np.append(self._sources[structure.latent].astype(int), size), self.point[self.hyper]
         x = np.append(self.point[structure.latent], 1.0)
 
         def slopes_at(predictor: Array, hyper: Array) -> Array:
             return structure.derivatives(factor, predictor, hyper)[0]
 
         def gradient_terms(slopes: Array, feature: int) -> tuple[Array, Array, Array, Array]:
-            values = (slopes @ factor.design).reshape(-1, size + 1)[:, :size]
+            values = factor.design.transposed_times(slopes).reshape(-1, size + 1)[:, :size]
             multiplier, place = np.nonzero(values)
             return entries + rank[place], multiplier, np.full(len(place), feature), values[multiplier, place]
 
         count, weights = factor.design.shape[1] // len(x), None
-        vectors = [factor.design @ np.kron(unit, x) for unit in np.eye(count)]  # one for each multiplier
+        vectors = [factor.design.times(np.kron(unit, x)) for unit in np.eye(count)]  # one for each multiplier
         if not factor.is_normal:
             predictor = structure.multipliers_at(hyper[None])[0, :count] @ vectors
             step = 1.0 if factor.is_standardised else _STEP  # a whole scale sees past the kink of a dlaplace
@@ -84,8 +85,9 @@ class Conditional:
         for multiplier, vector in enumerate(vectors):
             if vector.any():
                 yield gradient_terms(-vector if weights is None else -weights * vector, multiplier)
-        row, first, column, second, value = Products.of(layout.parts[number], weights, size)
-        held = (column < size) & (rank[row] >= rank.take(column, mode="clip"))
+        rows, columns, value = layout.cross_product(factor, weights)
+        (first, row), (second, column) = np.divmod(rows, size + 1), np.divmod(columns, size + 1)
+        held = (row < size) & (rank[row] >= rank[column]) & (value != 0)
         slots = layout.elimination.entries(rank[row[held]], rank[column[held]])
         yield slots, first[held], second[held], value[held]
 

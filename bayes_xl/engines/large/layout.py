@@ -1,41 +1,18 @@
 """Which links between latent parameters their sparse factor holds."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from bayes_xl.engines.large.elimination import Elimination, eliminate
-from bayes_xl.model.structure.latent import LatentStructure
+from bayes_xl.model.structure.design import Entries
+from bayes_xl.model.structure.latent import Factor, LatentStructure
 
 Array = np.ndarray
 
 _MOST_SET_APART = 4
-
-
-class Products(NamedTuple):
-    """The entries of designs' weighted cross products. Each side is a latent place and a multiplier."""
-
-    row: Array
-    row_multiplier: Array
-    column: Array  # one past the last place for the constant
-    column_multiplier: Array
-    value: Array
-
-    @classmethod
-    def of(cls, designs: list[sparse.csr_array], weights: Array | None, size: int) -> Self:
-        first, *others = (design.T @ _weighted(design, weights) for design in designs)
-        product = sum(others, first).tocoo()
-        (j, row), (k, column) = (np.divmod(index, size + 1) for index in product.coords)
-        return cls(*(array[row < size] for array in (row, j, column, k, product.data)))
-
-
-def _weighted(design: sparse.csr_array, weights: Array | None) -> sparse.csr_array:
-    if weights is None:
-        return design
-    data = design.data * np.repeat(weights, np.diff(design.indptr))
-    return sparse.csr_array((data, design.indices, design.indptr), design.shape)
 
 
 @dataclass(frozen=True)
@@ -49,29 +26,39 @@ class Layout:
 
     structure: LatentStructure
     elimination: Elimination
-    parts: list[list[sparse.csr_array]]  # for each factor, designs that add up to its own and are not linked
+    parts: list[sparse.csr_array]  # maps of the latent parameters that add up to them, and are not linked
 
     @classmethod
     def of(cls, structure: LatentStructure, most_updates: float) -> Self | None:
         """Plan a factor that needs at most `most_updates` products, if there is one."""
-        size, parts = len(structure.latent), [[factor.design] for factor in structure.factors]
-        for owner in np.argsort(-np.bincount(structure.owners), kind="stable")[: _MOST_SET_APART + 1]:
-            products = [Products.of(list(map(abs, designs)), None, size) for designs in parts]
-            pairs = np.hstack([(each.row, each.column) for each in products])
-            links = sparse.csr_array((np.ones(pairs.shape[1]), tuple(pairs)), (size, size + 1))[:, :size]
+        size = len(structure.latent) + 1  # with the constant
+        patterns = [abs(factor.design).cross_product() for factor in structure.factors]
+        parts = [sparse.eye_array(size, format="csr")]
+        owners, sizes = np.unique(structure.owners, return_counts=True)
+        for owner in owners[np.argsort(-sizes, kind="stable")][: _MOST_SET_APART + 1]:
+            pairs = zip(structure.factors, patterns, strict=True)
+            rows, columns, values = Entries.joined([_apart(*pair, list(map(abs, parts))) for pair in pairs])
+            links = Entries(rows % size, columns % size, values).matrix(size)[:-1, :-1]
             if elimination := eliminate(links, most_updates):
                 return cls(structure, elimination, parts)
-            departures = sparse.diags_array(1.0 * (structure.owners == owner)) @ (
-                sparse.eye_array(size) - structure.prior_means
-            )
-            departures.resize(size + 1, size + 1)
-            for factor, designs in zip(structure.factors, parts, strict=True):
-                if factor.is_likelihood:
-                    rest = designs.pop()
-                    apart = rest @ sparse.block_diag([departures] * (rest.shape[1] // (size + 1)), "csr")
-                    designs += [apart, rest - apart]
+            rest = parts.pop()
+            apart = rest @ structure.departures(owner)
+            parts += [apart, rest - apart]
         return None
 
     @property
     def is_complete(self) -> bool:
-        return all(len(designs) == 1 for designs in self.parts)
+        return len(self.parts) == 1
+
+    def cross_product(self, factor: Factor, weights: Array | None) -> Entries:
+        """Compute a factor's share of the precision matrix, with the links that are held."""
+        return _apart(factor, factor.design.cross_product(weights), self.parts)
+
+
+def _apart(factor: Factor, product: Entries, parts: list[sparse.csr_array]) -> Entries:
+    """Turn a likelihood's cross product into the sum of those of its parts."""
+    if len(parts) == 1 or not factor.is_likelihood:
+        return product
+    whole = product.matrix(width := factor.design.shape[1])
+    maps = (sparse.block_diag([part] * (width // part.shape[0]), "csr") for part in parts)
+    return Entries.joined([Entries.of(each.T @ whole @ each) for each in maps])

@@ -18,7 +18,7 @@ from bayes_xl.native import Density
 Array = np.ndarray
 
 _MOST_COEFFICIENTS = 60  # the expansion costs their cube
-_BLOCK_NUMBERS, _TASK_ROWS = 60_000, 65_536
+_TASK_NUMBERS = 160_000
 _ROUNDING = 1e-12  # of a sum over the rows
 
 
@@ -40,36 +40,41 @@ class Squeeze:
         self._height = density(self._peak)[0] - prior(self._peak)[0]
         self._pairs = np.triu_indices(size)
         parts: dict[tuple[int, int], tuple[Array, float]] = {}
-        for number, factor in enumerate(structure.factors):
-            if factor.is_likelihood:
-                predictor = factor.design @ np.append(self._peak, 1.0)
-                derivatives = structure.derivatives(factor, predictor, np.empty(0), order=3)
 
-                def expand(first: int, at: int = number, known: list[Array] = derivatives) -> None:
-                    rows = slice(first, first + _TASK_ROWS)
-                    design = structure.factors[at].design[rows].toarray()[:, :size]
-                    parts[at, first] = self._moments(design, *(each[rows] for each in known))
+        def expand(task: tuple[int, int]) -> None:
+            at, rows = task[0], slice(task[1], task[1] + step)
+            white = self._axes.T @ factors[at].design.dense(rows)[:size]
+            parts[task] = self._moments(white, *(each[rows] for each in derivatives[at]))
 
-                workers.run(expand, range(0, len(predictor), _TASK_ROWS), "Expanding the likelihood")
+        factors, x = (
+            [factor for factor in structure.factors if factor.is_likelihood],
+            np.append(self._peak, 1.0),
+        )
+        derivatives = [structure.derivatives(each, each.design.times(x), np.empty(0), 3) for each in factors]
+        step = max(_TASK_NUMBERS // size, 4096)
+        tasks = [
+            (at, first) for at, each in enumerate(factors) for first in range(0, each.design.shape[0], step)
+        ]
+        workers.run(expand, tasks, "Expanding the likelihood")
         sums = np.sum([parts[key][0] for key in sorted(parts)], axis=0)
         self._longest = max(longest for _, longest in parts.values())
         self._slopes, self._polynomial = sums[-1, :size], sums[:-1]
 
-    def _moments(self, design: Array, first: Array, second: Array, third: Array) -> tuple[Array, float]:
-        """Sum the terms of some rows, and find the longest row.
+    def _moments(self, white: Array, first: Array, second: Array, third: Array) -> tuple[Array, float]:
+        """Sum the terms of some rows, which are the columns of `white`, and find the longest row.
 
         The sums have a row for each pair of coordinates, with a column for each third coordinate, one for
         the quadratic term and one for the remainder. A last row has the slopes.
         """
         size, (left, right) = len(self._peak), self._pairs
-        white = self._axes.T @ design.T
-        lengths = np.square(white).sum(axis=0)
+        lengths = np.einsum("ij,ij->j", white, white)
         weights = np.vstack([white * (third / 6), second / 2, np.abs(second) * lengths / 24])
-        sums, step = np.zeros((len(left) + 1, size + 2)), max(_BLOCK_NUMBERS // len(left), 64)
-        for start in range(0, len(first), step):
-            block = white[:, start : start + step]
-            sums[:-1] += (block[left] * block[right]) @ weights[:, start : start + step].T
-        sums[:-1] *= np.where(left == right, 1, 2)[:, None]
+        sums = np.zeros((len(left) + 1, size + 2))
+        for at, row in enumerate(white):  # each triple is summed where this is the least of its coordinates
+            sums[:-1][left == at, at:] = (white[at:] * row) @ weights[at:].T
+        # It could stand in any of three places, which are shared among the coordinates that equal it.
+        sums[:-1, :size] *= 3 / (1 + (left == right)[:, None] + (left[:, None] == np.arange(size)))
+        sums[:-1, size:] *= np.where(left == right, 1, 2)[:, None]
         sums[-1, :size] = white @ first
         return sums, float(np.sqrt(lengths.max()))
 

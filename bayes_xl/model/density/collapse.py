@@ -10,6 +10,7 @@ from bayes_xl import graph as g
 from bayes_xl.graph import Axes, Axis, Expr
 from bayes_xl.model.density.runs import LEAST_ROWS, in_runs
 
+_BLOCK_ROWS = 32_768
 _MOST_STEPS = 200  # a shared subexpression is expanded once for each use, which must not run away
 
 
@@ -128,18 +129,24 @@ def distinct_rows(sources: Sequence[Expr], rows: Axis) -> tuple[np.ndarray, np.n
             -1, rows.size
         )
     ]
-    hashes = np.zeros(rows.size, np.uint64)
-    for column in columns:
-        hashes ^= column
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-    order = np.argsort(hashes, kind="stable")
-    starts = np.concatenate([[True], np.diff(hashes[order]) != 0])
+    keys, bits = np.zeros(rows.size, np.uint64), rows.size.bit_length()
+    for first in range(0, rows.size, _BLOCK_ROWS):
+        hashes = keys[first : first + _BLOCK_ROWS]
+        for column in columns:
+            hashes ^= column[first : first + _BLOCK_ROWS]
+            hashes ^= hashes >> np.uint64(32)
+            hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes[:] = hashes >> bits << bits | np.arange(first, first + len(hashes), dtype=np.uint64)
+    keys.sort()  # with each row's number in the last bits, as this is far quicker than `argsort`
+    order = (keys & (1 << bits) - 1).view(np.int64)
+    keys >>= bits
+    starts = np.concatenate([[True], keys[1:] != keys[:-1]])
     ties = np.flatnonzero(~starts)
-    if not len(ties):
-        return np.arange(rows.size), np.arange(rows.size)
+    later, earlier = order[ties], order[ties - 1]
     for column in columns:
-        starts[ties] |= column[order[ties]] != column[order[ties - 1]]
+        starts[ties[column[later] != column[earlier]]] = True
+    if starts.all():
+        return (every := np.arange(rows.size)), every
     group = np.empty(rows.size, np.int64)
     group[order] = starts.cumsum() - 1
     return group, order[starts]

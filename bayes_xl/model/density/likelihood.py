@@ -8,6 +8,7 @@ from bayes_xl import graph as g
 from bayes_xl.errors import DataError
 from bayes_xl.graph import Axes, Axis, Expr
 from bayes_xl.model.density.collapse import merged_sum, summed
+from bayes_xl.model.density.dummies import with_dummies_indexed
 from bayes_xl.model.density.gaussian import reduced_normal
 from bayes_xl.model.lower.discrete import with_largest_counts
 from bayes_xl.model.lower.guards import barrier, check_arguments, check_outcome, inside_support
@@ -52,11 +53,12 @@ class Likelihood:
         (rows,), law = self.over, self.law
         if law.name in ("dnorm", "dlnorm"):
             rows, (y, mean, scale) = self.counted([self.y, *law.arguments])
+            (mean,) = with_dummies_indexed([mean], rows)
             response = y if law.name == "dnorm" else g.log(y)
             if (reduced := reduced_normal(response, mean, scale, rows)) is not None:
                 return reduced if law.name == "dnorm" else reduced - g.total(response, [rows])
         rows, (density,) = self.counted([self.log_density])
-        return merged_sum(density, rows)
+        return merged_sum(with_dummies_indexed([density], rows)[0], rows)
 
     def counted(self, exprs: list[Expr]) -> tuple[Axis, list[Expr]]:
         """Restrict expressions to the rows that count, and give the axis of those rows."""

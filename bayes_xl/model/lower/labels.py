@@ -88,6 +88,8 @@ def group_names(term: Labels, factor: Factor) -> tuple[str, ...]:
 
 def positions(factor: Factor, dim: Dimension, whole: str, target: str) -> Expr:
     """Find each label's position in `dim`, from 0. Messages quote the `whole` indexing and its `target`."""
+    if factor.names == dim.labels and factor.codes.fixed:
+        return factor.recoded(range(dim.size))
     found = [_position(name, dim) for name in factor.names]
     if -1 not in found:
         return factor.recoded(found)

@@ -1,4 +1,4 @@
-"""Write an expression that is affine in some variables as a sparse matrix.
+"""Write an expression that is affine in some variables as a design matrix.
 
 The matrix may depend on the other variables, through a few scalars that multiply its parts: in
 `a + z[g]*sd`, the part for `z` is multiplied by `sd`.
@@ -9,17 +9,16 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from bayes_xl import graph as g
 from bayes_xl.graph import Axes, Axis, Expr, Op
 from bayes_xl.graph.axes import laid_out
 from bayes_xl.model.density.collapse import distinct_rows
 from bayes_xl.model.structure.dependence import dependence, elements_in, linear_positions
+from bayes_xl.model.structure.design import Design
 
 _MOST_ADDENDS = 1000
 _MOST_NUMBERS = 40_000_000  # in one matrix
-_BLOCK_ROWS = 4096
 _MOST_SCALARS = 40  # that one multiplier may be split into, as sigma[g] is
 
 
@@ -35,9 +34,7 @@ class _Addend(NamedTuple):
     column: Expr | None = None  # None where there is no x
 
 
-def design_matrix(
-    root: Expr, axes: Axes, columns: Mapping[Expr, Expr], multipliers: dict[Expr, int]
-) -> sparse.csr_array:
+def design_of(root: Expr, axes: Axes, columns: Mapping[Expr, Expr], multipliers: dict[Expr, int]) -> Design:
     """Write an affine expression as a matrix with a row for each of its elements over `axes`.
 
     `columns` numbers the elements of each variable, which make up a vector x. The expression's value is the
@@ -48,29 +45,16 @@ def design_matrix(
     addends = [scalar for addend in _addends(root, columns) for scalar in _with_scalar_multipliers(addend)]
     if len(addends) * rows > _MOST_NUMBERS:
         raise TooDenseError
-    weights = [laid_out(each.weight.value, each.weight.axes, axes).reshape(-1) for each in addends]
-    known = [each.column or g.data(width - 1) for each in addends]
-    places = _interleaved(
-        [laid_out(each.value, each.axes, axes).reshape(-1) for each in known], rows, np.int32
-    )
-    places += np.array(
-        [width * multipliers.setdefault(a.multiplier, len(multipliers)) for a in addends], np.int32
-    )
-    starts = np.arange(rows + 1, dtype=np.int32) * len(addends)
-    matrix = sparse.csr_array(
-        (_interleaved(weights, rows, float).ravel(), places.ravel(), starts), (rows, width * len(multipliers))
-    )
-    matrix.eliminate_zeros()
-    return matrix
 
+    def by_row(data: Expr) -> np.ndarray:
+        return laid_out(data.value, data.axes, axes).reshape(-1)
 
-def _interleaved(columns: list[np.ndarray], rows: int, dtype: type) -> np.ndarray:
-    """Put vectors side by side, a block of rows at a time so that each block stays in the cache."""
-    table: np.ndarray = np.empty((rows, len(columns)), dtype)
-    for first in range(0, rows, _BLOCK_ROWS):
-        for at, column in enumerate(columns):
-            table[first : first + _BLOCK_ROWS, at] = column[first : first + _BLOCK_ROWS]
-    return table
+    terms = []
+    for multiplier, weight, column in addends:
+        column = column or g.data(width - 1)
+        offset = width * multipliers.setdefault(multiplier, len(multipliers))
+        terms.append((np.asarray(offset + (by_row(column) if column.axes else column.value)), by_row(weight)))
+    return Design.of(terms, (rows, width * len(multipliers)))
 
 
 def _addends(root: Expr, columns: Mapping[Expr, Expr]) -> list[_Addend]:

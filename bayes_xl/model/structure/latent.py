@@ -20,6 +20,7 @@ from bayes_xl.model.density.space import Space, split
 from bayes_xl.model.lower.law import Law
 from bayes_xl.model.structure import affine
 from bayes_xl.model.structure.dependence import dependence, elements_in, not_affine_in
+from bayes_xl.model.structure.design import Design
 
 Array = np.ndarray
 
@@ -30,7 +31,7 @@ _MOST_HYPERPARAMETERS = 30
 class Factor:
     """One line's part of the posterior density: a product of functions of single elements of a predictor."""
 
-    design: sparse.csr_array  # gives the predictor, as `affine.design_matrix` says
+    design: Design  # gives the predictor
     predictor: Expr  # a variable that stands for it
     slope: Expr  # of the log density, from that variable and any hyperparameters
     is_standardised: bool  # the predictor is a residual divided by its scale
@@ -46,11 +47,22 @@ class LatentStructure:
     latent: Array
     hyper: Array
     owners: Array  # for each latent place, the number of its parameter
-    prior_means: sparse.csr_array  # gives each latent element's prior mean, as far as latent ones make it up
+    prior_means: dict[int, Design]  # of each latent parameter, by its number
     factors: tuple[Factor, ...]
     is_normal: bool  # given the hyperparameters, the latent parameters are exactly normal
     multipliers: tuple[Expr, ...]  # the scalars that the designs' parts are multiplied by. The first is 1
     hyper_variables: tuple[Expr, ...]
+
+    def departures(self, owner: int) -> sparse.csr_array:
+        """Map the latent parameters, with a constant after them, to one's departures from its prior mean.
+
+        Only the part of that mean counts that is a known matrix times the latent parameters.
+        """
+        size, own = len(self.latent), np.flatnonzero(self.owners == owner)
+        picks = sparse.eye_array(size, format="csr")[own]
+        departures = picks.T @ (picks - self.prior_means[owner].matrix()[:, :size])
+        departures.resize(size + 1, size + 1)
+        return sparse.csr_array(departures)
 
     def multipliers_at(self, hypers: Array) -> Array:
         """Evaluate the multipliers at each row of hyperparameters."""
@@ -105,7 +117,9 @@ def latent_structure(
     multipliers = {g.ONE: 0}
     try:
         factors = tuple(filter(None, (_factor(line, columns, multipliers) for line in lines)))
-        means = [_prior_means(space, p, columns) for p, free in by_variable if free in columns]
+        means = {
+            at: _prior_means(space, p, columns) for at, (p, free) in enumerate(by_variable) if free in columns
+        }
     except affine.TooDenseError:
         return None
     sizes = [g.size_of(variable.axes) for variable in space.variables]
@@ -115,7 +129,7 @@ def latent_structure(
         latent=np.flatnonzero(is_latent),
         hyper=np.flatnonzero(~is_latent),
         owners=np.repeat(np.arange(len(sizes)), sizes)[is_latent],
-        prior_means=sparse.vstack(means, "csr"),
+        prior_means=means,
         factors=factors,
         is_normal=all(factor.is_normal for factor in factors) and not is_penalised,
         multipliers=tuple(multipliers),
@@ -127,11 +141,9 @@ def _is_standardised(law: Law) -> bool:
     return law.name in ("multi_normal", "dlnorm") or bool(law.family and law.family.location_scale)
 
 
-def _prior_means(space: Space, parameter: Parameter, columns: dict[Expr, Expr]) -> sparse.csr_array:
-    """Write the part of a parameter's prior mean that is a known matrix times the latent parameters."""
+def _prior_means(space: Space, parameter: Parameter, columns: dict[Expr, Expr]) -> Design:
     (mean,) = space.of_free([parameter.law.arguments[-2] if _is_standardised(parameter.law) else g.ZERO])
-    matrix = affine.design_matrix(mean, parameter.variable.detail[1], columns, {g.ONE: 0})
-    return matrix[:, : elements_in(columns)]
+    return affine.design_of(mean, parameter.variable.detail[1], columns, {g.ONE: 0})
 
 
 def _prior_line(space: Space, parameter: Parameter) -> _Line:
@@ -203,7 +215,7 @@ def _factor(line: _Line, columns: dict[Expr, Expr], multipliers: dict[Expr, int]
     (slope,) = g.gradient(g.total(density, line.axes), [stand_in])
     if slope.fixed and not slope.value.any():  # a flat prior
         return None
-    design = affine.design_matrix(predictor, stand_in.axes, columns, multipliers)
+    design = affine.design_of(predictor, stand_in.axes, columns, multipliers)
     is_canonical = _has_canonical_link(line.family, density, stand_in)
     return Factor(
         design, stand_in, slope, bool(line.stand_in), line.is_normal, line.is_likelihood, is_canonical

@@ -1,14 +1,35 @@
 """How a formula's predictors depend on each other, from one pass over the rows."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
 from bayes_xl import progress
 from bayes_xl.regression.design.matrix import Predictor
-from bayes_xl.regression.design.variables import spread_of
 
 _BLOCK_ROWS = 4096
+_LEAST_EIGENVALUE = 1e-8  # of the columns' cosines. Their sums of products then keep half of the digits
+
+
+def short_columns(blocks: Callable[[], Iterable[np.ndarray]]) -> np.ndarray:
+    """Make a few rows whose columns have the lengths and angles of those of a matrix, given in `blocks`.
+
+    Sums of products are far quicker than a QR factorisation, which takes over where they lose too much.
+    """
+    products = functools.reduce(np.add, (block.T @ block for block in blocks()))
+    lengths = np.sqrt(np.diag(products))
+    if np.isfinite(products).all() and (is_used := lengths > 0).any():
+        used = lengths[is_used]
+        values, vectors = np.linalg.eigh(products[is_used][:, is_used] / used / used[:, None])
+        if values[0] > _LEAST_EIGENVALUE:
+            short = np.zeros(products.shape)
+            short[: len(values), is_used] = (vectors * np.sqrt(values)).T * used
+            return short
+    triangle = np.empty((0, len(products)))
+    for block in blocks():
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, block]), mode="r"))
+    return triangle
 
 
 def _normalised(columns: np.ndarray) -> np.ndarray:
@@ -23,14 +44,18 @@ class LeastSquares:
         self.rows = rows
         columns = [predictor.values for predictor in predictors]
         # Centring first keeps the digits of a column such as dates.
-        means = np.array([values.mean() if spread_of(values) else values[0] for values in columns])
-        triangle = np.empty((0, len(columns) + 1))
-        for start in range(0, self.rows, _BLOCK_ROWS):
-            progress.report("Checking the data", start / self.rows)
-            parts = (values[start : start + _BLOCK_ROWS] for values in columns)
-            block = np.column_stack([np.ones(min(rows - start, _BLOCK_ROWS)), *parts]) - [0, *means]
-            triangle = np.asarray(np.linalg.qr(np.vstack([triangle, block]), mode="r"))
-        self._ones, self._centred, self._means = triangle[:, :1], triangle[:, 1:], means
+        means = np.array([p.values.mean() if p.sd else p.values[0] for p in predictors])
+
+        def blocks() -> Iterator[np.ndarray]:
+            for start in range(0, rows, _BLOCK_ROWS):
+                progress.report("Checking the data", start / rows)
+                block = np.ones((len(columns) + 1, min(rows - start, _BLOCK_ROWS)))
+                for own, values, mean in zip(block[1:], columns, means, strict=True):
+                    np.subtract(values[start : start + _BLOCK_ROWS], mean, out=own)
+                yield block.T
+
+        short = short_columns(blocks)
+        self._ones, self._centred, self._means = short[:, :1], short[:, 1:], means
         self._positions = {predictor: at for at, predictor in enumerate(predictors)}
 
     def unit_columns(self, predictors: Sequence[Predictor]) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bayes_xl import progress
+from bayes_xl.regression.design.least_squares import short_columns
 from bayes_xl.regression.pilot.likelihood import Array, RowLikelihood
 from bayes_xl.regression.pilot.problem import Rows
 
@@ -109,11 +110,11 @@ def share_of_step(loss_at: Callable[[float], float], loss: float) -> float:
 
 def orthonormalising(matrix: Array) -> Array:
     """Give the combinations of columns that are orthonormal and span the matrix."""
-    _, sizes, directions = np.linalg.svd(np.linalg.qr(matrix, mode="r"), full_matrices=False)
+    _, sizes, directions = np.linalg.svd(short_columns(lambda: [matrix]), full_matrices=False)
     kept = sizes > _NEGLIGIBLE * sizes.max(initial=0)
     return directions[kept].T / sizes[kept]
 
 
 def _inverse_root(weighted: Array) -> Array:
     """Give a matrix that, times its transpose, is the inverse of `weighted.T @ weighted`."""
-    return np.linalg.pinv(np.linalg.qr(weighted, mode="r"), rcond=1e-14)
+    return np.linalg.pinv(short_columns(lambda: [weighted]), rcond=1e-14)

@@ -70,7 +70,9 @@ class Problem:
         if self.family.link != "log":
             return float(-offset.mean())
         total = y.sum()
-        return math.log(total if total > 0 else 0.5) - float(np.logaddexp.reduce(offset))
+        return math.log(total if total > 0 else 0.5) - float(
+            offset.max() + np.log(np.exp(offset - offset.max()).sum())
+        )
 
     def _cutpoints(self) -> list[float]:
         shares = [np.mean(self._y <= rank) for rank in range(1, self.cutpoints + 1)]

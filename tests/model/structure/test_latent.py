@@ -82,7 +82,7 @@ def test_the_factors_give_the_densitys_gradient(name):
     for factor in structure.factors:
         matrix = np.tensordot(
             multipliers[: factor.design.shape[1] // len(x)],
-            factor.design.toarray().reshape(factor.design.shape[0], -1, len(x)),
+            factor.design.dense().T.reshape(factor.design.shape[0], -1, len(x)),
             (0, 1),
         )
         gradient += structure.derivatives(factor, matrix @ x, hyper)[0] @ matrix[:, :-1]
