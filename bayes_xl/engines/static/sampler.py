@@ -21,6 +21,7 @@ _LEAST_ANGLE, _RANGE_FOR_A_STEP, _MOST_ANGLE = 1.95, 0.14, 3.0
 _LEAST_STEPS, _MOST_STEPS = 2, 16
 _REJECTION = 0.03  # the share of proposals to aim for
 _LARGEST_ERROR = 10.0  # in energy. NUTS allows 1,000, but its longer paths let an instability grow
+_FURTHEST = 12.0  # standard deviations, by the metric. An exponential tail seldom reaches so far
 _TRIAL = 100  # draws of all chains together
 _LONGEST_PATH = 2 * math.pi  # of NUTS's mean. A longer one shows slow directions, which need its U-turn rule
 
@@ -66,8 +67,17 @@ def _sample(chains: Chains, skew: Skew, draws: int) -> Run | None:
             run = _run(chains, skew, draws, tried, "Sampling", _LARGEST_ERROR)
             chains.round += 1
             if run:
-                return run
+                return None if _has_heavy_tails(chains, skew, run) else run
     return None
+
+
+def _has_heavy_tails(chains: Chains, skew: Skew, run: Run) -> bool:
+    """Say whether a draw lies so far out that paths of a fixed length would take long to get there."""
+    draws = run.pooled
+    low, middle, high = skew.straightened(
+        np.array([draws.min(axis=0), draws.mean(axis=0), draws.max(axis=0)])
+    )
+    return bool((np.maximum(high - middle, middle - low) > _FURTHEST * chains.metric.spreads).any())
 
 
 def _run(chains: Chains, skew: Skew, draws: int, steps: int, stage: str, largest_error: float) -> Run | None:

@@ -109,3 +109,8 @@ def test_after_a_divergence_nuts_draws_as_if_nothing_else_had_been_tried(monkeyp
 def test_a_funnel_is_left_to_nuts(seed):
     text = "v ~ dnorm(0, 3); x ~ custom(-v/2 - x^2/(2*exp(v))); x ~ dflat()"
     assert api.fit("ulam", text, Table.empty(), seed=seed).sampling.method == "NUTS"
+
+
+def test_a_heavy_tail_is_nearly_always_left_to_nuts():
+    fits = (api.fit("ulam", "a ~ dcauchy(0, 1)", Table.empty(), seed=seed) for seed in range(40))
+    assert sum(fit.sampling.method == "NUTS" for fit in fits) >= 35
