@@ -44,7 +44,7 @@ def models():
         "slopes": glm("y ~ x + z + (1 + x | g)", "gaussian", rng.normal(eta + x * rng.normal(size=100)[g])),
         "student": glm("y ~ x + z + w", "student", x + rng.standard_t(4, ROWS)),
         "logistic": glm("y ~ x + (1 | g)", "binomial", rng.binomial(1, chance)),
-        "binomial": glm("y | trials(n) ~ x + z", "binomial", rng.binomial(data["n"], chance)),
+        "binomial": glm("cbind(y, n - y) ~ x + z", "binomial", rng.binomial(data["n"], chance)),
         "poisson": glm("y ~ x + (1 | g) + (1 | h)", "poisson", rng.poisson(rate * (1 + h / 20))),
         "negbin": glm("y ~ x + z", "negbin", rng.poisson(rng.gamma(3, 3 * rate))),
         "gamma": glm("y ~ x + z", "gamma", rng.gamma(3, rate)),

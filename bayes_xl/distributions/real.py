@@ -55,7 +55,7 @@ def _symmetric(
         log_ccdf=lambda y, *given: log_cdf(-standard(y, given), *given[:-2]),
         quantile=shifted_quantile,
         draw=lambda rng, shape, *given: given[-2] + given[-1] * draw(rng, shape, *given[:-2]),
-        mean=lambda *given: np.where(has_mean, given[-2] + 0 * given[-1], np.nan),
+        mean=lambda *given: np.broadcast_arrays(given[-2] if has_mean else np.nan, *given[-2:])[0],
     )
 
 

@@ -74,7 +74,7 @@ from bayes_xl.graph.ops import Op
 from bayes_xl.graph.rewrite import select, sources, substitute
 from bayes_xl.graph.scalars import CouplingError
 from bayes_xl.graph.scans import Lag, cumulative_sum, lagged, predecessors, scan
-from bayes_xl.graph.slices import evaluate_at
+from bayes_xl.graph.slices import Slicer, evaluate_at, slicer
 
 __all__ = [
     "ONE",
@@ -88,6 +88,7 @@ __all__ = [
     "Length",
     "Op",
     "Operand",
+    "Slicer",
     "Trajectory",
     "absolute",
     "added",
@@ -152,6 +153,7 @@ __all__ = [
     "sin",
     "sinh",
     "size_of",
+    "slicer",
     "softplus",
     "solve",
     "solve_ode",

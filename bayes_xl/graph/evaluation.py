@@ -13,41 +13,33 @@ from bayes_xl.graph.ops import Op, compute
 _BLOCK = 2**18  # numbers in one step's result, so that it stays in the processor's cache
 
 
-class Compiled:
-    """The hook through which `native`, once it is loaded, offers machine code for many draws of many rows."""
+def evaluate(
+    roots: Sequence[Expr], values: Mapping[Expr, np.ndarray], *, along_draws: bool = False
+) -> list[np.ndarray]:
+    """Evaluate each root as (batch, *its axes), from each variable as (batch or 1, *its axes as declared).
 
-    LEAST_BATCH, LEAST_NUMBERS = 512, 2**19  # fewer would not repay compiling
-    evaluate: Callable[[Sequence[Expr], Mapping[Expr, np.ndarray], int], list[np.ndarray]] | None = None
-
-
-def evaluate(roots: Sequence[Expr], values: Mapping[Expr, np.ndarray]) -> list[np.ndarray]:
-    """Evaluate each root as (batch, *its axes), from each variable as (batch or 1, *its axes as declared)."""
-    batch = _batch_of(values)
-    numbers = batch * max((size_of(root.axes) for root in roots), default=0)
-    if Compiled.evaluate and batch >= Compiled.LEAST_BATCH and numbers >= Compiled.LEAST_NUMBERS:
-        return Compiled.evaluate(roots, values, batch)
-    return in_numpy(roots, values, _BLOCK)
-
-
-def _batch_of(values: Mapping[Expr, np.ndarray]) -> int:
-    return next((len(array) for array in values.values() if len(array) != 1), 1)
-
-
-def in_numpy(roots: Sequence[Expr], values: Mapping[Expr, np.ndarray], most: int) -> list[np.ndarray]:
-    """Do as `evaluate` does, with at `most` that many numbers in the result of one step."""
-    nodes, batch = walk(roots), _batch_of(values)
-    widest = max((size_of(expr.axes) for expr in nodes if expr.arguments), default=1)
-    step = max(most // max(widest, 1), 1)
+    With `along_draws`, a large result has each element's values for the batch together in memory.
+    """
+    nodes, batch = walk(roots), batch_of(values)
+    widest = max((size_of(expr.axes) for expr in nodes if expr.arguments or along_draws), default=1)
+    step = max(_BLOCK // max(widest, 1), 1)
     if batch <= step:
         arrays = _run(nodes, roots, values, slice(None))
         return [a if len(a) == batch else np.broadcast_to(a, (batch, *a.shape[1:])) for a in arrays]
-    results = [np.empty((batch, *shape_of(root.axes))) for root in roots]
+    results = [
+        np.moveaxis(np.empty((*shape, batch)), -1, 0) if along_draws else np.empty((batch, *shape))
+        for shape in (shape_of(root.axes) for root in roots)
+    ]
     for first in range(0, batch, step):
         progress.check()
         block = slice(first, first + step)
         for result, array in zip(results, _run(nodes, roots, values, block), strict=True):
             result[block] = array
     return results
+
+
+def batch_of(values: Mapping[Expr, np.ndarray]) -> int:
+    return next((len(array) for array in values.values() if len(array) != 1), 1)
 
 
 def evaluate_over(

@@ -1,16 +1,36 @@
-"""Evaluation at a few positions of one axis, as a simulation needs for one row after another."""
+"""Evaluation at some positions of one axis: for a block of rows, or for one row after another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from bayes_xl.graph.axes import Axes, Axis, aligned, shape_of
-from bayes_xl.graph.evaluation import evaluate, evaluate_over
+from bayes_xl.graph.evaluation import batch_of, evaluate, evaluate_over
 from bayes_xl.graph.expr import Expr, data, walk
 from bayes_xl.graph.ops import Op, compute
 from bayes_xl.graph.rewrite import select
 
 _FEW = 16  # positions. For more, the time goes into arithmetic, which `evaluate` does better
+
+Slicer = Callable[[np.ndarray], list[np.ndarray]]  # from positions to the roots' values there
+
+
+class Compiled:
+    """The hook through which `native`, once it is loaded, offers machine code for many draws of many rows."""
+
+    LEAST_BATCH, LEAST_NUMBERS = 64, 2**19  # fewer would not repay compiling
+    slicer: Callable[..., Slicer | None] | None = None
+
+
+def slicer(
+    roots: Sequence[Expr], layouts: Sequence[Axes], values: Mapping[Expr, np.ndarray], axis: Axis
+) -> Slicer:
+    """Prepare to do `evaluate_at` for many blocks of positions, on any thread. `values` must not change."""
+    batch = batch_of(values)
+    repays = batch >= Compiled.LEAST_BATCH and batch * axis.size >= Compiled.LEAST_NUMBERS
+    compiled = Compiled.slicer(roots, layouts, values, axis) if repays and Compiled.slicer else None
+    return compiled or partial(evaluate_at, roots, layouts, values, axis)
 
 
 def evaluate_at(
@@ -43,7 +63,7 @@ def evaluate_at(
     with np.errstate(all="ignore"):
         for expr in walk(roots, lambda expr: _operands(expr, axis)):
             known[expr] = value_of(expr)
-    batch = next((len(array) for array in values.values() if len(array) != 1), 1)
+    batch = batch_of(values)
     return [
         np.broadcast_to(aligned(known[root], root.axes, (axis, *own)), (batch, block.size, *shape_of(own)))
         for root, own in zip(roots, layouts, strict=True)

@@ -1,5 +1,6 @@
 """WAIC, LOO and DIC. The pointwise likelihood is streamed, a block of rows at a time."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from bayes_xl.engines import elements
 from bayes_xl.engines.fit import Fit
+from bayes_xl.engines.jit import exp, kernel, larger, log
 from bayes_xl.errors import FitError, OptionError, listing
 from bayes_xl.model import Values
 from bayes_xl.posterior import points, psis
@@ -15,6 +17,7 @@ from bayes_xl.posterior.frame import Frame
 from bayes_xl.posterior.prediction import outcome_of
 
 _GRID_CELLS = 20_000  # the most that a row's likelihood is averaged over
+_MEAN, _VARIANCE, _LOG_MEAN_EXP = range(3)
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def loo(fit: Fit) -> Frame:
 def dic(fit: Fit) -> Frame:
     """The penalty is the mean deviance less the deviance at the parameters' means."""
     values, weights = points.cells(fit, _GRID_CELLS)
-    mean = -2 * _by_row(fit, values, lambda block: [_average(block, weights)]).sum()
+    mean = -2 * _by_row(fit, values, lambda block: [_moments(block, weights)[_MEAN]]).sum()
     centre = {name: np.average(array, axis=0, weights=weights)[None] for name, array in values.items()}
     at_centre = -2 * _by_row(fit, centre, lambda block: block.T).sum()
     return Frame.record(
@@ -72,13 +75,7 @@ def dic(fit: Fit) -> Frame:
 
 def waic_score(fit: Fit) -> Score:
     values, weights = points.cells(fit, _GRID_CELLS)
-
-    def parts(block: np.ndarray) -> list[np.ndarray]:
-        lppd = _log_mean_exp(block, weights)
-        block -= _average(block, weights)[:, None]
-        return [lppd, _average(np.square(block, out=block), weights)]
-
-    lppd, penalty = _by_row(fit, values, parts)
+    _, penalty, lppd = _by_row(fit, values, lambda block: _moments(block, weights))
     return Score(lppd, penalty, None, fit.model.scoring_notes)
 
 
@@ -87,11 +84,13 @@ def loo_score(fit: Fit) -> Score:
         # A given grid holds every value that is allowed, so reweighting it is exact.
         _refuse_lone_vetoes(fit, fit.grid.given.log_likelihood)
         values, weights = points.cells(fit, _GRID_CELLS)
-        lppd, elpd = _by_row(fit, values, lambda b: [_log_mean_exp(b, weights), -_log_mean_exp(-b, weights)])
+        lppd, elpd = _by_row(
+            fit, values, lambda b: [sign * _moments(sign * b, weights)[_LOG_MEAN_EXP] for sign in (1, -1)]
+        )
         return Score(lppd, lppd - elpd, None, fit.model.scoring_notes)
     values, efficiency = points.equal_draws(fit), _efficiency(fit)
     lppd, elpd, pareto_k = _by_row(
-        fit, values, lambda b: [_log_mean_exp(b, None), *psis.leave_one_out(b, efficiency)]
+        fit, values, lambda b: [_moments(b, None)[_LOG_MEAN_EXP], *psis.leave_one_out(b, efficiency)]
     )
     notes = fit.model.scoring_notes + _rows_at_fault(fit, pareto_k, points.count(values))
     return Score(lppd, lppd - elpd, pareto_k, notes)
@@ -109,8 +108,9 @@ def _refuse_lone_vetoes(fit: Fit, log_likelihood: np.ndarray) -> None:
     if not (count := points.count(values)):
         return
     vetoes, positions = np.zeros(count, int), np.zeros(count, int)
+    score = fit.model.scorer(values)
     for rows in points.row_blocks(len(outcome.values), count, "Scoring rows"):
-        is_impossible = ~(fit.model.pointwise(values, rows) > -np.inf)
+        is_impossible = ~(score(rows) > -np.inf)
         vetoes += is_impossible.sum(axis=1)
         positions += is_impossible @ np.arange(rows.start, rows.stop)
     for row in positions[vetoes == 1]:
@@ -133,10 +133,12 @@ def _by_row(fit: Fit, values: Values, summarise: Callable[[np.ndarray], ArrayLik
     require_data(fit)
     outcome = outcome_of(fit)
     alike, distinct = fit.model.distinct_outcomes()
+    points.prepare_for(len(distinct) * points.count(values))
+    score = fit.model.scorer(values)
 
     def work(part: slice) -> np.ndarray:
         rows = distinct[part]
-        block = np.ascontiguousarray(fit.model.pointwise(values, rows).T)
+        block = np.ascontiguousarray(score(rows).T)
         if not np.isfinite(block).all():
             row = int(rows[~np.isfinite(block).all(axis=1)].min())
             remedy = "Use ULAM." if fit.engine == "quap" else "Check that value and the model."
@@ -149,15 +151,26 @@ def _by_row(fit: Fit, values: Values, summarise: Callable[[np.ndarray], ArrayLik
     return points.by_blocks(work, len(distinct), points.count(values), "Scoring rows")[:, alike]
 
 
-def _average(block: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    # einsum, since BLAS adds up in an order that depends on the number of cores.
-    return block.mean(axis=1) if weights is None else np.einsum("ij,j->i", block, weights)
+def _moments(block: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Compute each row's mean, its variance, and the log of its exponential's mean."""
+    found, count = np.empty((3, len(block))), block.shape[1]
+    _fill_moments(
+        block, np.full(count, 1 / count) if weights is None else np.ascontiguousarray(weights), found
+    )
+    return found
 
 
-def _log_mean_exp(block: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    peak = block.max(axis=1)
-    shifted = block - peak[:, None]
-    return peak + np.log(_average(np.exp(shifted, out=shifted), weights))
+@kernel
+def _fill_moments(block: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    for row in range(len(block)):
+        x, mean, peak, variance, scaled = block[row], 0.0, -math.inf, 0.0, 0.0
+        for i in range(len(x)):
+            mean += weights[i] * x[i]
+            peak = larger(peak, x[i])
+        for i in range(len(x)):
+            variance += weights[i] * (x[i] - mean) ** 2
+            scaled += weights[i] * exp(x[i] - peak)
+        out[_MEAN, row], out[_VARIANCE, row], out[_LOG_MEAN_EXP, row] = mean, variance, peak + log(scaled)
 
 
 def _efficiency(fit: Fit) -> float:

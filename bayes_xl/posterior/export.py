@@ -35,9 +35,8 @@ def to_arviz(fit: Fit, log_likelihood: bool) -> Any:
             rows, count = len(outcome.values), points.count(values)
             remedy = "Pass log_likelihood=False; loo() and waic() need no such array."
             limits.refuse_above(rows * count, limits.STORED_NUMBERS, "The likelihood has {} numbers", remedy)
-            blocks = [
-                fit.model.pointwise(values, block) for block in points.row_blocks(rows, count, "Scoring")
-            ]
+            points.prepare_for(rows * count)
+            blocks = list(map(fit.model.scorer(values), points.row_blocks(rows, count, "Scoring")))
             groups["log_likelihood"] = {outcome.name: by_chain(np.hstack(blocks))}
     coords = {
         f"{quantity.name}_dim_0": [label[len(quantity.name) + 1 : -1] for label in quantity.labels]

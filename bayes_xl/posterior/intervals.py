@@ -4,6 +4,7 @@ import numpy as np
 
 from bayes_xl.posterior.frame import Frame, percent
 from bayes_xl.posterior.points import Sample
+from bayes_xl.posterior.selection import order_statistics
 
 Piece = tuple[float, float]
 
@@ -32,11 +33,12 @@ def quantiles(sample: Sample, probs: np.ndarray | tuple[float, ...]) -> np.ndarr
 
 
 def draw_quantiles(rows: np.ndarray, probs: np.ndarray | tuple[float, ...]) -> np.ndarray:
-    """Type-7 quantiles along the last axis. NumPy's vectorised sort is several times quicker than its
-    `quantile`, which selects."""
-    ordered = np.sort(rows, axis=-1)
+    """Compute each row's type-7 quantiles, as (probs, rows)."""
     position = np.asarray(probs) * (rows.shape[-1] - 1)
-    below, above = (ordered[:, side(position).astype(int)] for side in (np.floor, np.ceil))
+    found = order_statistics(
+        rows, np.column_stack([np.floor(position), np.ceil(position)]).astype(int).ravel()
+    )
+    below, above = found[:, ::2], found[:, 1::2]
     with np.errstate(all="ignore"):  # infinite draws
         return np.where(below == above, below, below + (above - below) * (position % 1)).T
 

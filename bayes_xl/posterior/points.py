@@ -11,20 +11,21 @@ import numpy as np
 
 from bayes_xl import limits, progress
 from bayes_xl.engines import streams
+from bayes_xl.engines.bulk_generator import BulkGenerator
 from bayes_xl.engines.elements import labels as labels_of
 from bayes_xl.engines.fit import Fit
 from bayes_xl.engines.grid.thinning import systematic, thin
 from bayes_xl.engines.records import ElementNames, ShownElements
 from bayes_xl.engines.threads import Workers
 from bayes_xl.errors import OptionError
-from bayes_xl.graph.evaluation import Compiled
+from bayes_xl.graph.slices import Compiled
 from bayes_xl.model import Values
 from bayes_xl.posterior import aliases
 from bayes_xl.posterior.shown_names import with_names_quoted
 from bayes_xl.table import Table
 
 GRID_DRAWS = 4000  # as many as ULAM keeps
-_BLOCK_NUMBERS = 2**20
+_BLOCK_NUMBERS = 2**18
 _MOST_THREADS = 8  # each holds several blocks in memory
 
 
@@ -208,16 +209,23 @@ def row_blocks(rows: int, points: int, stage: str) -> Iterator[slice]:
 
 
 def by_blocks(work: Callable[[slice], np.ndarray], rows: int, points: int, stage: str) -> np.ndarray:
-    """The results of `work` on each of `row_blocks`, side by side. NumPy lets threads share the blocks."""
-    blocks = list(row_blocks(rows, points, stage))
-    if len(blocks) == 1:
-        return work(blocks[0])
+    """Do as `for_blocks` does, and put the results side by side."""
     done: dict[int, np.ndarray] = {}
-    with Workers(min(os.cpu_count() or 1, _MOST_THREADS)) as workers:
-        workers.run(
-            lambda block: done.update({block.start: work(block)}),
-            blocks,
-            stage,
-            lambda: len(done) / len(blocks),
-        )
-    return np.hstack([done[block.start] for block in blocks])
+    for_blocks(lambda block: done.update({block.start: work(block)}), rows, points, stage)
+    return np.hstack([done[start] for start in sorted(done)])
+
+
+def for_blocks(work: Callable[[slice], None], rows: int, points: int, stage: str) -> None:
+    """Do `work` on each of `row_blocks`: first on one, which prepares what they share, then on every core."""
+    blocks = list(row_blocks(rows, points, stage))
+    for block in blocks[:1]:
+        work(block)
+    if len(blocks) > 1:
+        with Workers(min(os.cpu_count() or 1, _MOST_THREADS)) as workers:
+            workers.run(work, blocks[1:], stage)
+
+
+def noise(seed: int, block: slice, numbers: int) -> np.random.Generator:
+    """Start a block's own stream of random numbers. All the blocks together draw so many `numbers`."""
+    kind = BulkGenerator if numbers >= Compiled.LEAST_NUMBERS else np.random.Generator
+    return kind(np.random.PCG64([seed, block.start]))

@@ -1,6 +1,6 @@
 """What a fit says about each row, of its own data or of new data, in input order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +13,7 @@ from bayes_xl.model.predict.censoring import Censoring, Durations
 from bayes_xl.posterior import points
 from bayes_xl.posterior.frame import Frame, percent, refuse_oversized
 from bayes_xl.posterior.intervals import draw_quantiles, tails
+from bayes_xl.posterior.selection import order_statistics
 from bayes_xl.table import Column, Table, label_key
 
 if TYPE_CHECKING:
@@ -27,16 +28,13 @@ _FEWER = "Ask for fewer draws with the argument n, give fewer rows, or use PREDI
 def link(fit: Fit, newdata: Table | None = None, n: int | None = None, *, for_sheet: bool = False) -> Frame:
     """Draw each definition after its inverse link: a column for each row of data, a row a draw."""
     scenario, count = scenario_of(fit, newdata, n or DRAWS)
-    names = list(scenario.link(slice(0, 1)))
-    if not names:  # the linear model stands inside the likelihood
+    if not (names := scenario.definitions):  # the linear model stands inside the likelihood
         outcome_of(fit)
-    _check_size(count, max(len(names), 1) * scenario.rows, for_sheet)
-    blocks = [scenario.link(rows) or {"mean": scenario.mean(rows)} for rows in _blocks(scenario, count)]
-    return Frame(
-        [header for name in blocks[0] for header in _by_row(name, scenario)],
-        [column for name in blocks[0] for block in blocks for column in block[name].T],
-        scenario.notes,
-    )
+
+    def evaluate(rows: slice) -> Iterable[np.ndarray]:
+        return scenario.link(rows).values() if names else [scenario.mean(rows)]
+
+    return _by_draw(scenario, names or ["mean"], count, for_sheet, evaluate)
 
 
 def simulate(
@@ -54,13 +52,12 @@ def simulate(
     """
     scenario, count = scenario_of(fit, newdata, n or DRAWS, _wanted(fit, outcome))
     names = [name for each in scenario.outcomes for name in each.columns]
-    _check_size(count, len(names) * scenario.rows, for_sheet)
-    blocks = [scenario.simulations(rows, noise).T for rows in _blocks(scenario, count)]
-    return Frame(
-        [header for name in names for header in _by_row(name, scenario)],
-        [column for at in range(len(names)) for block in blocks for column in block[at]],
-        scenario.notes,
-    )
+    seed = int((noise or points.generator(fit, points.Stream.NOISE, newdata)).integers(2**63))
+
+    def draw(rows: slice) -> Iterable[np.ndarray]:
+        return np.moveaxis(scenario.simulations(rows, points.noise(seed, rows, count * scenario.rows)), -1, 0)
+
+    return _by_draw(scenario, names, count, for_sheet, draw)
 
 
 def predict(
@@ -113,12 +110,11 @@ def _predicted(fit: Fit, newdata: Table | None, prob: float | None, wanted: str 
     categorical = {at: outcome for at, outcome in enumerate(scenario.outcomes) if outcome.categories}
     chances = [f"P({each.name}={name})" for each in categorical.values() for name in each.categories or ()]
     alike, distinct = scenario.distinct()
-    seed = points.generator(fit, points.Stream.NOISE, newdata).integers(2**63)
-    scenario.means(slice(1))  # any average over simulated columns is made once, before the threads start
+    seed = int(points.generator(fit, points.Stream.NOISE, newdata).integers(2**63))
 
     def summarised(block: slice) -> np.ndarray:
         rows, parts = distinct[block], []
-        simulations = scenario.simulations(rows, np.random.default_rng([seed, block.start]))
+        simulations = scenario.simulations(rows, points.noise(seed, block, count * len(distinct)))
         for (_, is_discrete), *pair in zip(columns, scenario.means(rows).T, simulations.T, strict=True):
             mean, simulated = map(np.ascontiguousarray, pair)
             spread = _attained(simulated, ends) if is_discrete else draw_quantiles(simulated, ends)
@@ -210,20 +206,29 @@ def _refuse_new_levels(levels: dict[str, list[str]], newdata: Table) -> None:
                 )
 
 
-def _blocks(scenario: "Scenario", count: int) -> Iterator[slice]:
-    return points.row_blocks(scenario.rows, count, "Predicting")
-
-
-def _check_size(draws: int, columns: int, for_sheet: bool) -> None:
+def _by_draw(
+    scenario: "Scenario",
+    names: list[str],
+    draws: int,
+    for_sheet: bool,
+    compute: Callable[[slice], Iterable[np.ndarray]],
+) -> Frame:
+    """Make a column for each name and row. `compute` gives (draws, rows) for each name."""
+    columns = len(names) * scenario.rows
     if for_sheet:
         refuse_oversized(draws, columns, _FEWER)
     limits.refuse_above(draws * columns, limits.STORED_NUMBERS, "The result has {} numbers", _FEWER)
+    found = np.empty((len(names), scenario.rows, draws))
 
+    def fill(rows: slice) -> None:
+        for own, values in zip(found, compute(rows), strict=True):
+            own[rows] = values.T
 
-def _by_row(name: str, scenario: "Scenario") -> list[str]:
-    return [f"{name}[{row}]" for row in range(1, scenario.rows + 1)]
+    points.for_blocks(fill, scenario.rows, draws, "Predicting")
+    headers = [f"{name}[{row}]" for name in names for row in range(1, scenario.rows + 1)]
+    return Frame(headers, list(found.reshape(columns, draws)), scenario.notes)
 
 
 def _attained(simulated: np.ndarray, probs: tuple[float, float]) -> np.ndarray:
     """Find quantiles that are counts themselves."""
-    return np.sort(simulated)[:, np.ceil(np.array(probs) * simulated.shape[1]).astype(int) - 1].T
+    return order_statistics(simulated, np.ceil(np.array(probs) * simulated.shape[1]).astype(int) - 1).T

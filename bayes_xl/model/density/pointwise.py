@@ -17,6 +17,8 @@ from bayes_xl.model.mistakes import cells_of
 from bayes_xl.model.sites import ResolvedModel, steps_down_rows
 from bayes_xl.model.terms import ColumnRef, ParameterRef, Ref, data_behind, walk
 
+Scorer = Callable[[slice | np.ndarray], np.ndarray]  # from some of the scored rows to (draws, rows)
+
 
 @dataclass(frozen=True)
 class ScoredOutcome:
@@ -144,12 +146,10 @@ class Pointwise:
         exprs = g.select([self.log_density], self.axis, g.data(self.outcome.rows, (scored,)))
         return distinct_rows(g.sources(exprs, scored), scored)
 
-    def evaluate(self, values: Mapping[Expr, np.ndarray], rows: slice | np.ndarray) -> np.ndarray:
-        """Evaluate some of the scored rows, as (draws, rows)."""
-        picked = self.outcome.rows[rows]
-        block = g.Axis(len(picked))
-        (expr,) = g.select([self.log_density], self.axis, g.data(picked, (block,)))
-        return np.require(g.evaluate([g.spread(expr, [block])], values)[0], requirements="W")
+    def scorer(self, values: Mapping[Expr, np.ndarray]) -> Scorer:
+        """Prepare to evaluate the log density at these values."""
+        evaluate = g.slicer([self.log_density], [()], values, self.axis)
+        return lambda rows: evaluate(self.outcome.rows[rows])[0]
 
 
 def leave_one_out_notes(model: ResolvedModel, pointwise: Pointwise) -> tuple[str, ...]:

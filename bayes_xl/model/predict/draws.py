@@ -149,9 +149,9 @@ class Draws:
             return needed(law.draw, law)(self.rng, shape, *arrays)
 
         def draw(inputs: Sequence[Expr], rows: np.ndarray, known: Known) -> np.ndarray:
-            result[:, rows] = drawn = np.atleast_3d(
-                predictive.computed(rows, known, self.count, from_law, inputs)
-            )
+            arrays = predictive.evaluated(inputs, known, rows)
+            drawn = np.atleast_3d(predictive.computed(arrays, (self.count, len(rows)), from_law))
+            result[:, rows] = drawn
             return np.where(np.isnan(given[rows, None]), drawn, given[rows, None])
 
         return Step([lowering.simulated_variable(name) for name in site.names], predictive.inputs, draw)

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayes_xl import graph as g
 from bayes_xl.errors import ModelError
-from bayes_xl.graph import Axis, Expr
+from bayes_xl.graph import Axes, Axis, Expr
 from bayes_xl.model import terms as t
 from bayes_xl.model.density.likelihood import Likelihood
 from bayes_xl.model.lower.law import Law, law_of
@@ -56,6 +56,20 @@ class Predictive:
         return [expr for law, applies in self.parts for expr in (*law.arguments, applies)]
 
     @property
+    def _layouts(self) -> list[Axes]:
+        return [axes for law, _ in self.parts for axes in (*law.own_axes, ())]
+
+    def slicer(self, known: Mapping[Expr, np.ndarray]) -> g.Slicer:
+        """Prepare to evaluate `inputs` for many blocks of rows."""
+        return g.slicer(self.inputs, self._layouts, known, self.axis)
+
+    def evaluated(
+        self, inputs: Sequence[Expr], known: Mapping[Expr, np.ndarray], rows: np.ndarray
+    ) -> list[np.ndarray]:
+        """Evaluate, in some rows, expressions that stand for its own `inputs`."""
+        return g.evaluate_at(inputs, self._layouts, known, self.axis, rows)
+
+    @property
     def uncovered(self) -> int:
         """How many rows are known to have no distribution."""
         tests = [part.applies for part in self.parts]
@@ -63,30 +77,21 @@ class Predictive:
             return 0
         return int((~np.any([g.spread(test, [self.axis]).value for test in tests], axis=0)).sum())
 
-    def computed(
-        self,
-        rows: np.ndarray,
-        known: Mapping[Expr, np.ndarray],
-        draws: int,
-        compute: Compute,
-        inputs: Sequence[Expr] = (),
-    ) -> np.ndarray:
-        """Apply `compute` to each law, and keep each result where it applies. `inputs` replace its own."""
+    def computed(self, inputs: Sequence[np.ndarray], shape: tuple[int, int], compute: Compute) -> np.ndarray:
+        """Apply `compute` to each law, given the values of `inputs`. Keep each result where it applies."""
         if not self.parts:
             raise ModelError(
                 "A custom likelihood has no distribution to predict from. LINK gives the definitions: "
                 'write one such as "mu <- a + b*x".'
             )
-        shape, result, given = (draws, len(rows)), np.array(self.otherwise), iter(inputs or self.inputs)
+        result, given = np.array(self.otherwise), iter(inputs)
         for law, applies in self.parts:
-            *arguments, test = islice(given, len(law.arguments) + 1)
-            found = g.evaluate_at(arguments, law.own_axes, known, self.axis, rows)
+            *found, mask = islice(given, len(law.arguments) + 1)
             arrays = [np.broadcast_to(array, shape + array.shape[2:]) for array in found]
             with np.errstate(all="ignore"):
                 values = compute(law, shape, arrays)
             if applies is g.ONE:
                 return values
-            (mask,) = g.evaluate_at([test], [()], known, self.axis, rows)
             result = np.where(mask.reshape(*mask.shape, *[1] * (values.ndim - 2)) != 0, values, result)
         return result
 

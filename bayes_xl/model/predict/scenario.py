@@ -27,7 +27,10 @@ _REPLICATES = 16, 256  # the fewest and the most
 
 
 class Scenario:
-    """Predictions for some rows. Each method takes some of the rows, and gives a line for each draw."""
+    """Predictions for some rows. Each method takes some of the rows, and gives a line for each draw.
+
+    A method's first call prepares what later ones share. After it, threads may call it at once.
+    """
 
     def __init__(
         self, draws: Draws, outcomes: Sequence[Pointwise], definitions: Sequence[DefinitionSite]
@@ -40,7 +43,9 @@ class Scenario:
         self._axis = self._predictives[0].axis if outcomes else draws.lowering.rows
         self._expected: dict[int, np.ndarray] = {}
         self._floors: dict[int, np.ndarray] = {}
+        self._slicers: dict[int, g.Slicer] = {}
         self.rows = self._axis.size
+        self._every_row = np.arange(self.rows)
         self.notes = draws.notes
         if isinstance(draws.lowering, NewRows) and draws.lowering.sources:
             self.notes.insert(0, "The new rows carry on from the last fitted row.")
@@ -61,7 +66,7 @@ class Scenario:
         """Replace what was found for the rows that have a floor."""
         if at not in self._floors or not (has_floor := ~np.isnan(self._floors[at][rows])).any():
             return found
-        picked, found = np.arange(self.rows)[rows][has_floor], np.array(found)
+        picked, found = self._every_row[rows][has_floor], np.array(found)
 
         def above(law: Law, shape: tuple[int, int], arrays: list[np.ndarray]) -> np.ndarray:
             assert law.family
@@ -97,14 +102,20 @@ class Scenario:
         missing = self._lowering.simulated.values() if isinstance(self._lowering, NewRows) else ()
         return any(v in missing and v not in self._draws.known for v in variables_in([expr]))
 
+    @property
+    def definitions(self) -> list[str]:
+        """The names of what `link` evaluates."""
+        return list(self._definitions)
+
+    @cached_property
+    def _link(self) -> g.Slicer:
+        exprs = list(self._definitions.values())
+        self._draws.supply(exprs)
+        return g.slicer(exprs, [()] * len(exprs), self._draws.known, self._axis)
+
     def link(self, rows: Rows) -> dict[str, np.ndarray]:
         """Evaluate each definition, after its inverse link."""
-        picked, exprs = np.arange(self.rows)[rows], list(self._definitions.values())
-        self._draws.supply(exprs)
-        block = g.Axis(len(picked))
-        exprs = [g.spread(expr, [block]) for expr in g.select(exprs, self._axis, g.data(picked, (block,)))]
-        arrays = g.evaluate(exprs, self._draws.known)
-        return {name: np.array(array) for name, array in zip(self._definitions, arrays, strict=True)}
+        return dict(zip(self._definitions, self._link(self._every_row[rows]), strict=True))
 
     def distinct(self) -> tuple[np.ndarray, np.ndarray]:
         """Find each row's group of rows with the same distribution, and one row of each group."""
@@ -118,10 +129,12 @@ class Scenario:
         """Apply a function to the first outcome's distribution in each draw and row."""
         return self._computed(0, rows, compute)
 
-    def _computed(self, at: int, rows: Rows, compute: Compute, draws: Draws | None = None) -> np.ndarray:
-        draws = draws or self._draws
-        picked = np.arange(self.rows)[rows]
-        return np.atleast_3d(self._predictives[at].computed(picked, draws.known, draws.count, compute))
+    def _computed(self, at: int, rows: Rows, compute: Compute, slicer: g.Slicer | None = None) -> np.ndarray:
+        picked, predictive = self._every_row[rows], self._predictives[at]
+        if not slicer and at not in self._slicers:
+            self._slicers[at] = predictive.slicer(self._draws.known)
+        inputs = (slicer or self._slicers[at])(picked)
+        return np.atleast_3d(predictive.computed(inputs, (self._draws.count, len(picked)), compute))
 
     def _mean_of(self, at: int, rows: Rows) -> np.ndarray:
         """Compute an outcome's expected value in each draw, averaged over any columns that are simulated.
@@ -140,7 +153,9 @@ class Scenario:
             for replicate in self._draws.replicates(count):
                 progress.check()
                 replicate.supply(self._predictives[at].inputs)
-                total = total + self._computed(at, slice(None), mean, replicate)
+                total = total + self._computed(
+                    at, slice(None), mean, self._predictives[at].slicer(replicate.known)
+                )
             self._expected[at] = total / count
         return self._expected[at][:, rows]
 
