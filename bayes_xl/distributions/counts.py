@@ -40,10 +40,10 @@ def poisson_variance(rate: Any) -> Any:
 
 def poisson_draw(rng: np.random.Generator, shape: Any, rate: Any) -> Any:
     # NumPy refuses the astronomical rates that a wide prior gives. There the normal limit is exact enough.
+    if np.max(rate, initial=0) < 1e15:
+        return np.asarray(rng.poisson(rate, shape), dtype=float)
     huge = ~(np.asarray(rate) < 1e15)
-    counts = rng.poisson(np.where(huge, 0.0, rate), shape).astype(float)
-    if not huge.any():
-        return counts
+    counts = rng.poisson(np.where(huge, 0.0, rate), shape)
     noise = rng.standard_normal(shape) / np.sqrt(np.maximum(rate, 1.0))
     return np.where(huge, np.rint(rate * (1 + noise)), counts)
 

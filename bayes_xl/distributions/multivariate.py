@@ -27,8 +27,16 @@ def ordered_log_density(category: Expr, phi: Expr, cutpoints: Expr, along: Axis)
 
 
 def ordered_probabilities(phi: np.ndarray, cutpoints: np.ndarray) -> np.ndarray:
-    below = g.on_arrays(g.inv_logit, cutpoints - phi[..., None])
-    return np.diff(below, prepend=0.0, append=1.0)
+    """Compute each category's probability, along a last dimension that varies slowest in memory."""
+    shape = np.broadcast_shapes(phi.shape, cutpoints.shape[:-1])
+    found = np.ones((*shape, cutpoints.shape[-1] + 1), order="F")
+    below = np.subtract(phi[..., None], cutpoints, out=found[..., :-1])
+    with np.errstate(over="ignore"):
+        np.exp(below, out=below)
+    np.reciprocal(np.add(below, 1, out=below), out=below)
+    for category in range(cutpoints.shape[-1], 0, -1):
+        found[..., category] -= found[..., category - 1]
+    return found
 
 
 def categorical_log_density(category: Expr, probabilities: Expr, along: Axis) -> Expr:
@@ -37,8 +45,16 @@ def categorical_log_density(category: Expr, probabilities: Expr, along: Axis) ->
 
 def draw_category(rng: np.random.Generator, probabilities: np.ndarray) -> np.ndarray:
     """Draw a category, counted from 0, for each vector of probabilities."""
-    uniform = rng.random(probabilities.shape[:-1])[..., None]
-    return np.asarray((probabilities[..., :-1].cumsum(axis=-1) <= uniform).sum(axis=-1))
+    return category_at(rng.random(probabilities.shape[-2::-1]).T, probabilities)
+
+
+def category_at(p: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """Find the category, counted from 0, in which the running total of the probabilities passes `p`."""
+    found = np.zeros(np.broadcast_shapes(p.shape, probabilities.shape[:-1]), int, order="F")
+    for category in range(probabilities.shape[-1] - 1):
+        p = p - probabilities[..., category]
+        found += p >= 0
+    return found
 
 
 def dirichlet_log_density(y: Expr, alpha: Expr, along: Axis) -> Expr:

@@ -1,11 +1,10 @@
 """WAIC, LOO and DIC. The pointwise likelihood is streamed, a block of rows at a time."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from bayes_xl.engines import elements
 from bayes_xl.engines.fit import Fit
@@ -65,9 +64,9 @@ def loo(fit: Fit) -> Frame:
 def dic(fit: Fit) -> Frame:
     """The penalty is the mean deviance less the deviance at the parameters' means."""
     values, weights = points.cells(fit, _GRID_CELLS)
-    mean = -2 * _by_row(fit, values, lambda block: [_moments(block, weights)[_MEAN]]).sum()
+    mean = -2 * _by_row(fit, values, weights)[_MEAN].sum()
     centre = {name: np.average(array, axis=0, weights=weights)[None] for name, array in values.items()}
-    at_centre = -2 * _by_row(fit, centre, lambda block: block.T).sum()
+    at_centre = -2 * _by_row(fit, centre, None)[_MEAN].sum()
     return Frame.record(
         DIC=float(2 * mean - at_centre), deviance=float(mean), penalty=float(mean - at_centre)
     )
@@ -75,7 +74,7 @@ def dic(fit: Fit) -> Frame:
 
 def waic_score(fit: Fit) -> Score:
     values, weights = points.cells(fit, _GRID_CELLS)
-    _, penalty, lppd = _by_row(fit, values, lambda block: _moments(block, weights))
+    _, penalty, lppd = _by_row(fit, values, weights)
     return Score(lppd, penalty, None, fit.model.scoring_notes)
 
 
@@ -84,14 +83,10 @@ def loo_score(fit: Fit) -> Score:
         # A given grid holds every value that is allowed, so reweighting it is exact.
         _refuse_lone_vetoes(fit, fit.grid.given.log_likelihood)
         values, weights = points.cells(fit, _GRID_CELLS)
-        lppd, elpd = _by_row(
-            fit, values, lambda b: [sign * _moments(sign * b, weights)[_LOG_MEAN_EXP] for sign in (1, -1)]
-        )
-        return Score(lppd, lppd - elpd, None, fit.model.scoring_notes)
+        *_, lppd, surprise = _by_row(fit, values, weights, lambda b: [_moments(-b, weights)[_LOG_MEAN_EXP]])
+        return Score(lppd, lppd + surprise, None, fit.model.scoring_notes)
     values, efficiency = points.equal_draws(fit), _efficiency(fit)
-    lppd, elpd, pareto_k = _by_row(
-        fit, values, lambda b: [_moments(b, None)[_LOG_MEAN_EXP], *psis.leave_one_out(b, efficiency)]
-    )
+    *_, lppd, elpd, pareto_k = _by_row(fit, values, None, lambda block: psis.leave_one_out(block, efficiency))
     notes = fit.model.scoring_notes + _rows_at_fault(fit, pareto_k, points.count(values))
     return Score(lppd, lppd - elpd, pareto_k, notes)
 
@@ -125,8 +120,13 @@ def require_data(fit: Fit) -> None:
         raise OptionError("This fit has prior_only, so it has not seen the data. Fit without that option.")
 
 
-def _by_row(fit: Fit, values: Values, summarise: Callable[[np.ndarray], ArrayLike]) -> np.ndarray:
-    """Summarise the log likelihoods, given as (rows, points), into (summaries, rows).
+def _by_row(
+    fit: Fit,
+    values: Values,
+    weights: np.ndarray | None,
+    more: Callable[[np.ndarray], Sequence[np.ndarray]] = lambda block: (),
+) -> np.ndarray:
+    """Summarise each row's log likelihoods by their `_moments`, and by `more`, which takes (rows, points).
 
     Equal rows are scored once.
     """
@@ -139,14 +139,15 @@ def _by_row(fit: Fit, values: Values, summarise: Callable[[np.ndarray], ArrayLik
     def work(part: slice) -> np.ndarray:
         rows = distinct[part]
         block = np.ascontiguousarray(score(rows).T)
-        if not np.isfinite(block).all():
-            row = int(rows[~np.isfinite(block).all(axis=1)].min())
+        moments = _moments(block, weights)
+        if not (is_finite := np.isfinite(moments[_MEAN])).all():
+            row = int(rows[~is_finite].min())
             remedy = "Use ULAM." if fit.engine == "quap" else "Check that value and the model."
             raise FitError(
                 f"The outcome in {outcome.places(row)} is impossible at some of the fit's points, "
                 f"so it can't be scored. {remedy}"
             )
-        return np.asarray(summarise(block))
+        return np.vstack([moments, *more(block)])
 
     return points.by_blocks(work, len(distinct), points.count(values), "Scoring rows")[:, alike]
 

@@ -26,6 +26,7 @@ from bayes_xl.table import Table
 
 GRID_DRAWS = 4000  # as many as ULAM keeps
 _BLOCK_NUMBERS = 2**18
+_KEPT_BYTES = 31 * 2**20
 _MOST_THREADS = 8  # each holds several blocks in memory
 
 
@@ -218,6 +219,8 @@ def by_blocks(work: Callable[[slice], np.ndarray], rows: int, points: int, stage
 def for_blocks(work: Callable[[slice], None], rows: int, points: int, stage: str) -> None:
     """Do `work` on each of `row_blocks`: first on one, which prepares what they share, then on every core."""
     blocks = list(row_blocks(rows, points, stage))
+    # Once a large array has been freed, glibc keeps smaller ones' memory. Fresh pages would double the time.
+    np.empty(_KEPT_BYTES, np.uint8)
     for block in blocks[:1]:
         work(block)
     if len(blocks) > 1:

@@ -46,12 +46,10 @@ def _law_of_categories(
         return numbers[multivariate.draw_category(rng, probabilities(*arrays))]
 
     def quantile(p: np.ndarray, *arrays: np.ndarray) -> np.ndarray:
-        return np.asarray(
-            numbers[(probabilities(*arrays)[..., :-1].cumsum(axis=-1) <= p[..., None]).sum(axis=-1)]
-        )
+        return np.asarray(numbers[multivariate.category_at(p, probabilities(*arrays))])
 
     def mean(*arrays: np.ndarray) -> np.ndarray:
-        return np.asarray((probabilities(*arrays) * numbers).sum(axis=-1))
+        return np.asarray(np.einsum("...c,c->...", probabilities(*arrays), numbers))
 
     name, own_axes = site.family.name, tuple(arguments.values())
     return Law(name, tuple(arguments), own_axes, log_density, (), draw, mean, None, probabilities, quantile)
