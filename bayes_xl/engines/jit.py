@@ -69,6 +69,10 @@ def exp(x: float) -> float:
     return math.exp(x)
 
 
+def expm1(x: float) -> float:
+    return math.expm1(x)
+
+
 def log(x: float) -> float:
     return math.log(x)
 

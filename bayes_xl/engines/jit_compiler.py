@@ -147,5 +147,5 @@ def _emit_choice(comparison: str, context: Any, builder: Any, _: Any, arguments:
 _implement(jit.call, _emit_call)
 _implement(jit.larger, functools.partial(_emit_choice, ">"), types.float64, types.float64)
 _implement(jit.smaller, functools.partial(_emit_choice, "<"), types.float64, types.float64)
-for _function in (jit.exp, jit.log, jit.log1p, jit.lgamma):
+for _function in (jit.exp, jit.expm1, jit.log, jit.log1p, jit.lgamma):
     _implement(_function, functools.partial(_emit_polynomial, _function.__name__), types.float64)

@@ -14,8 +14,10 @@ from bayes_xl import limits
 from bayes_xl.graph import Axes, Axis, Expr, Op
 from bayes_xl.graph.axes import laid_out
 from bayes_xl.graph.evaluation import batch_of
+from bayes_xl.model.density.collapse import distinct_rows
 from bayes_xl.native.builder import Value
 from bayes_xl.native.frame import Frame, Position
+from bayes_xl.native.instructions import FOREIGN
 from bayes_xl.native.loops import Nest
 from bayes_xl.native.machine import machine_code
 from bayes_xl.native.memory import PADDING
@@ -24,6 +26,7 @@ from bayes_xl.native.module import module_text
 Array = np.ndarray
 
 _MOST_SHARED = 2**21  # numbers. A larger step for each group is repeated in its rows, to spare memory
+_SLOW, _LEAST_REPEATS = {Op.LGAMMA, *FOREIGN}, 16
 _SHORT_SUM = 16  # terms, up to which a sum may be repeated too
 
 
@@ -34,7 +37,7 @@ def fused(
 
     What the rows share is computed once, and so is any recursion down them.
     """
-    draws = batch_of(values)
+    draws, roots = batch_of(values), _by_distinct_data(roots, rows)
 
     def is_fused(expr: Expr) -> bool:
         if not expr.arguments or (expr.op.across_axes and expr.op not in (Op.GATHER, Op.SPREAD, Op.SUM)):
@@ -69,6 +72,19 @@ def fused(
     return lambda positions: [evaluate(positions) for evaluate in each_root]
 
 
+def _by_distinct_data(roots: Sequence[Expr], rows: Axis) -> list[Expr]:
+    """Compute each slow step that reads few distinct data once for each, as log-gamma of a count allows."""
+    gathered = {}
+    for expr in g.walk(roots):
+        if expr.axes == (rows,) and expr.op in _SLOW:
+            alike, distinct = distinct_rows(g.sources([expr], rows), rows)
+            if len(distinct) * _LEAST_REPEATS <= rows.size:
+                kinds = Axis(len(distinct), g.Length.GROUPS)
+                (once,) = g.select([expr], rows, g.data(distinct, (kinds,)))
+                gathered[expr] = g.take(once, {kinds: g.data(alike, (rows,))})
+    return g.substitute(roots, gathered) if gathered else list(roots)
+
+
 class _Loop:
     """The code for one expression. `known` has the values of the nodes that it reads, but for the data."""
 
@@ -92,9 +108,7 @@ class _Loop:
             code.store(found, code.element(results, line * self.draws + self.draw))
         self._code = machine_code(module_text(code, code.widened(0.0, "double", 1)), optimised=True)
         self.frame.memory.close({})
-        self._workspace = self.frame.memory.workspace(
-            {}
-        )  # only read, so threads can share it
+        self._workspace = self.frame.memory.workspace({})  # only read, so threads can share it
 
     def run(self, positions: Array) -> Array:
         """Evaluate the expression as (draws, positions, *layout)."""

@@ -1,8 +1,9 @@
 """WAIC, LOO and DIC. The pointwise likelihood is streamed, a block of rows at a time."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -64,9 +65,9 @@ def loo(fit: Fit) -> Frame:
 def dic(fit: Fit) -> Frame:
     """The penalty is the mean deviance less the deviance at the parameters' means."""
     values, weights = points.cells(fit, _GRID_CELLS)
-    mean = -2 * _by_row(fit, values, weights)[_MEAN].sum()
+    mean = -2 * _by_row(fit, values, partial(_moments, weights))[_MEAN].sum()
     centre = {name: np.average(array, axis=0, weights=weights)[None] for name, array in values.items()}
-    at_centre = -2 * _by_row(fit, centre, None)[_MEAN].sum()
+    at_centre = -2 * _by_row(fit, centre, np.transpose).sum()
     return Frame.record(
         DIC=float(2 * mean - at_centre), deviance=float(mean), penalty=float(mean - at_centre)
     )
@@ -74,7 +75,7 @@ def dic(fit: Fit) -> Frame:
 
 def waic_score(fit: Fit) -> Score:
     values, weights = points.cells(fit, _GRID_CELLS)
-    _, penalty, lppd = _by_row(fit, values, weights)
+    _, penalty, lppd = _by_row(fit, values, partial(_moments, weights))
     return Score(lppd, penalty, None, fit.model.scoring_notes)
 
 
@@ -83,10 +84,11 @@ def loo_score(fit: Fit) -> Score:
         # A given grid holds every value that is allowed, so reweighting it is exact.
         _refuse_lone_vetoes(fit, fit.grid.given.log_likelihood)
         values, weights = points.cells(fit, _GRID_CELLS)
-        *_, lppd, surprise = _by_row(fit, values, weights, lambda b: [_moments(-b, weights)[_LOG_MEAN_EXP]])
+        lppd = _by_row(fit, values, partial(_moments, weights))[_LOG_MEAN_EXP]
+        surprise = _by_row(fit, values, lambda block: _moments(weights, -block))[_LOG_MEAN_EXP]
         return Score(lppd, lppd + surprise, None, fit.model.scoring_notes)
     values, efficiency = points.equal_draws(fit), _efficiency(fit)
-    *_, lppd, elpd, pareto_k = _by_row(fit, values, None, lambda block: psis.leave_one_out(block, efficiency))
+    lppd, elpd, pareto_k = _by_row(fit, values, lambda block: psis.leave_one_out(block, efficiency))
     notes = fit.model.scoring_notes + _rows_at_fault(fit, pareto_k, points.count(values))
     return Score(lppd, lppd - elpd, pareto_k, notes)
 
@@ -120,15 +122,10 @@ def require_data(fit: Fit) -> None:
         raise OptionError("This fit has prior_only, so it has not seen the data. Fit without that option.")
 
 
-def _by_row(
-    fit: Fit,
-    values: Values,
-    weights: np.ndarray | None,
-    more: Callable[[np.ndarray], Sequence[np.ndarray]] = lambda block: (),
-) -> np.ndarray:
-    """Summarise each row's log likelihoods by their `_moments`, and by `more`, which takes (rows, points).
+def _by_row(fit: Fit, values: Values, summarise: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Summarise the log likelihoods, given as (rows, points), into (summaries, rows).
 
-    Equal rows are scored once.
+    A row's first summary must be finite only if all its log likelihoods are. Equal rows are scored once.
     """
     require_data(fit)
     outcome = outcome_of(fit)
@@ -138,21 +135,20 @@ def _by_row(
 
     def work(part: slice) -> np.ndarray:
         rows = distinct[part]
-        block = np.ascontiguousarray(score(rows).T)
-        moments = _moments(block, weights)
-        if not (is_finite := np.isfinite(moments[_MEAN])).all():
+        found = summarise(np.ascontiguousarray(score(rows).T))
+        if not (is_finite := np.isfinite(found[0])).all():
             row = int(rows[~is_finite].min())
             remedy = "Use ULAM." if fit.engine == "quap" else "Check that value and the model."
             raise FitError(
                 f"The outcome in {outcome.places(row)} is impossible at some of the fit's points, "
                 f"so it can't be scored. {remedy}"
             )
-        return np.vstack([moments, *more(block)])
+        return found
 
     return points.by_blocks(work, len(distinct), points.count(values), "Scoring rows")[:, alike]
 
 
-def _moments(block: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+def _moments(weights: np.ndarray | None, block: np.ndarray) -> np.ndarray:
     """Compute each row's mean, its variance, and the log of its exponential's mean."""
     found, count = np.empty((3, len(block))), block.shape[1]
     _fill_moments(

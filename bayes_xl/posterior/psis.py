@@ -4,11 +4,12 @@ ArviZ smooths one row at a time and raises on ties, so this is a compiled versio
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from bayes_xl.engines.jit import exp, inner, kernel, log, smaller
-from bayes_xl.posterior.selection import centre_and_spread, select
+from bayes_xl.engines.jit import exp, expm1, inner, kernel, larger, log, log1p, smaller
+from bayes_xl.posterior.selection import select
 
 Array = np.ndarray
 
@@ -22,54 +23,56 @@ def reliable_below(draws: int) -> float:
     return min(1 - 1 / math.log10(max(draws, 2)), 0.7)
 
 
-def leave_one_out(log_likelihood: Array, efficiency: float) -> tuple[Array, Array]:
-    """Estimate each row's log predictive density when left out, and its Pareto k, from (rows, draws).
+def leave_one_out(log_likelihood: Array, efficiency: float) -> Array:
+    """Give each row's log predictive density, that when the row is left out, and its Pareto k.
 
-    `efficiency` is the effective number of draws over their number.
+    `log_likelihood` is (rows, draws), and `efficiency` is the effective number of draws over their number.
     """
     rows, draws = log_likelihood.shape
     length = int(3 * math.sqrt(draws / efficiency)) if draws * efficiency > 225 else draws // 5
-    # The importance ratios are scaled so that the largest is 1.
-    (least, total), largest = np.empty((2, rows)), np.empty((rows, length + 1))
-    _find_ratios(np.ascontiguousarray(log_likelihood, float), np.empty(draws + 1), least, total, largest)
+    found, largest = np.empty((3, rows)), np.empty((rows, length + 1))
+    least, totals = np.empty((2, rows))
+    _find_ratios(np.ascontiguousarray(log_likelihood), np.empty(draws + 1), found[0], least, totals, largest)
     if length < _LEAST_TAIL:
-        return least - np.log(total / draws), np.full(rows, np.inf)
+        found[1], found[2] = least - np.log(totals / draws), np.inf
+        return found
     largest.sort()
-    cutoff, tail = largest[:, :1], largest[:, 1:]
-    with np.errstate(all="ignore"):
-        shape, scale = _fit_pareto(tail - cutoff)
-        levels = np.log1p(-(np.arange(length) + 0.5) / length)
-        smoothed = np.minimum(cutoff + (scale / shape)[:, None] * np.expm1(-shape[:, None] * levels), 1)
-        gain = (smoothed / tail).sum(axis=1)
-    # No curve fits a tail of ties, which is harmless, or one that underflows, which is hopeless.
-    fitted = np.isfinite(gain)
-    shape = np.where(fitted, shape, np.where(tail[:, 0] > 1e-3, 0, np.inf))
-    # A raw ratio times its likelihood is the same for every draw, so only the tail needs weighing.
-    weighed = draws - length + np.where(fitted, gain, length)
-    total += np.where(fitted, (smoothed - tail).sum(axis=1), 0)
-    return least + np.log(weighed / total), shape
+    work = np.empty(length), np.empty((3, 30 + int(math.sqrt(length))))
+    _smooth(largest, draws, totals, np.log1p(-(np.arange(length) + 0.5) / length), work, found[1], found[2])
+    found[1] += least
+    return found
 
 
 def pareto_k(log_ratios: Array) -> float:
     """Estimate the Pareto shape of independent draws' importance ratios."""
     if np.ptp(log_ratios) < 1e-3:  # only rounding has a tail
         return 0.0
-    return float(leave_one_out(-log_ratios[None], 1)[1][0])
+    return float(leave_one_out(-log_ratios[None], 1)[2, 0])
 
 
 @kernel
-def _find_ratios(log_likelihood: Array, work: Array, least: Array, total: Array, largest: Array) -> None:
-    """Find each row's least log likelihood, the sum of its ratios, and the largest of them in any order."""
-    score = 0.0
-    for row in range(len(log_likelihood)):
-        x, tail = log_likelihood[row], largest[row]
-        lowest, ratios = math.inf, 0.0
+def _find_ratios(block: Array, work: Array, lppd: Array, least: Array, totals: Array, largest: Array) -> None:
+    """Find the importance ratios of each row's log likelihoods, scaled by the `least` so that none exceeds 1.
+
+    `totals` gets their sum, and `largest` as many of the largest as it has room for, in any order.
+    """
+    score = 0.0  # where the last row's tail began, in standard units
+    for row in range(len(block)):
+        x, tail = block[row], largest[row]
+        lowest, highest, mean, spread, ratios, inverses = math.inf, -math.inf, 0.0, 0.0, 0.0, 0.0
         for i in range(len(x)):
-            lowest = smaller(lowest, x[i])
+            lowest, highest, mean = smaller(lowest, x[i]), larger(highest, x[i]), mean + x[i]
+        mean /= len(x)
         for i in range(len(x)):
-            ratios += exp(lowest - x[i])
-        least[row], total[row] = lowest, ratios
-        mean, spread = centre_and_spread(x)
+            ratio = exp(lowest - x[i])
+            ratios, inverses, spread = ratios + ratio, inverses + 1 / ratio, spread + abs(x[i] - mean)
+        level, spread = lowest, 1.25 * spread / len(x)
+        if highest - lowest > _LARGEST_LOG:  # then the inverses overflow
+            level, inverses = highest, 0.0
+            for i in range(len(x)):
+                inverses += exp(x[i] - highest)
+        lppd[row] = level + log(inverses / len(x)) if math.isfinite(mean) else math.nan
+        least[row], totals[row] = lowest, ratios
         cutoff = select(x, len(tail) - 1, mean + score * spread, spread)[0]
         score, count = (cutoff - mean) / spread, np.uintp(0)
         for i in range(len(x)):  # with no branch to mispredict
@@ -79,38 +82,71 @@ def _find_ratios(log_likelihood: Array, work: Array, least: Array, total: Array,
             tail[i] = exp(lowest - (work[i] if i < count else cutoff))
 
 
-def _fit_pareto(excess: Array) -> tuple[Array, Array]:
-    """Estimate the shape and scale of each sorted row, as Zhang and Stephens (2009) do."""
-    length = excess.shape[1]
-    candidates = 30 + int(math.sqrt(length))
-    spacing = 1 - np.sqrt(candidates / (np.arange(candidates) + 0.5))
-    theta = 1 / excess[:, -1:] + spacing / (3 * excess[:, int(length / 4 + 0.5) - 1, None])
-    _find_shapes(theta, excess, np.empty(candidates), shapes := np.zeros_like(theta))
-    profile = length * (np.log(-theta / shapes) - shapes - 1)
-    weights = np.exp(profile - profile.max(axis=1, keepdims=True))
-    best = (theta * weights).sum(axis=1) / weights.sum(axis=1)
-    shape = np.log1p(-best[:, None] * excess).mean(axis=1)
-    return (length * shape + _PRIOR_DRAWS * _PRIOR_SHAPE) / (length + _PRIOR_DRAWS), -shape / best
+@kernel
+def _smooth(
+    largest: Array, draws: int, totals: Array, levels: Array, work: Any, out: Array, ks: Array
+) -> None:
+    """Replace each sorted tail by a Pareto curve's quantiles, and find the log of the weighted likelihood.
+
+    `levels` has the logs of those quantiles' upper probabilities.
+    """
+    excess, candidates = work
+    for row in range(len(largest)):
+        cutoff, tail = largest[row, 0], largest[row, 1:]
+        for i in range(len(tail)):
+            excess[i] = tail[i] - cutoff
+        shape, scale = _fit_pareto(excess, candidates)
+        # A raw ratio times its likelihood is the same for every draw, so only the tail needs weighing.
+        weighed, total = float(draws), totals[row]
+        for i in range(len(tail)):
+            smoothed = cutoff + scale / shape * expm1(-shape * levels[i])
+            smoothed = 1.0 if smoothed > 1 else smoothed
+            weighed, total = weighed + smoothed / tail[i] - 1, total + smoothed - tail[i]
+        if not math.isfinite(weighed):
+            # No curve fits a tail of ties, which is harmless, or one that underflows, which is hopeless.
+            weighed, total, shape = draws, totals[row], 0.0 if tail[0] > 1e-3 else math.inf
+        out[row], ks[row] = log(weighed / total), shape
 
 
 @inner
-def _add_log_products(theta: Array, excess: Array, products: Array, weight: float, out: Array) -> None:
-    for j in range(len(theta)):
-        products[j] = 1.0
-    for i in range(len(excess)):
-        for j in range(len(theta)):
-            products[j] *= 1 - theta[j] * excess[i]
-    for j in range(len(theta)):
-        out[j] += weight * log(products[j])
+def _fit_pareto(excess: Array, work: Array) -> tuple[float, float]:
+    """Estimate the shape and scale of sorted numbers, as Zhang and Stephens (2009) do.
+
+    `work` has three rows, with a column for each candidate value of their theta.
+    """
+    length, thetas, shapes, profile = len(excess), work[0], work[1], work[2]
+    top, quartile = excess[length - 1], excess[int(length / 4 + 0.5) - 1]
+    for j in range(len(thetas)):
+        thetas[j] = 1 / top + (1 - math.sqrt(len(thetas) / (j + 0.5))) / (3 * quartile)
+    _mean_logs(thetas, excess, profile, shapes)
+    peak, weights, best, shape = -math.inf, 0.0, 0.0, 0.0
+    for j in range(len(thetas)):
+        profile[j] = length * (log(-thetas[j] / shapes[j]) - shapes[j] - 1)
+    for j in range(len(thetas)):
+        peak = profile[j] if profile[j] > peak else peak
+    for j in range(len(thetas)):
+        weight = exp(profile[j] - peak)
+        weights, best = weights + weight, best + weight * thetas[j]
+    best /= weights
+    for i in range(length):
+        shape += log1p(-best * excess[i])
+    return (shape + _PRIOR_DRAWS * _PRIOR_SHAPE) / (length + _PRIOR_DRAWS), -shape / length / best
 
 
-@kernel
-def _find_shapes(theta: Array, excess: Array, work: Array, out: Array) -> None:
-    """Average log(1 - theta * excess) for each of a row's rising thetas, as a few logs of long products."""
-    length = excess.shape[1]
-    for row in range(len(theta)):
-        own, top = theta[row], excess[row, length - 1]
-        extreme = abs(log(1 - own[0] * top)) + abs(log(1 - own[len(own) - 1] * top))
-        step = int(min(_LARGEST_LOG / extreme, length)) if extreme < _LARGEST_LOG else 1
-        for start in range(0, length, step):
-            _add_log_products(own, excess[row, start : start + step], work, 1 / length, out[row])
+@inner
+def _mean_logs(thetas: Array, excess: Array, products: Array, out: Array) -> None:
+    """Average log(1 - theta * excess) for each of the rising thetas, as a few logs of long products."""
+    length, top = len(excess), excess[len(excess) - 1]
+    extreme = abs(log(1 - thetas[0] * top)) + abs(log(1 - thetas[len(thetas) - 1] * top))
+    step = int(min(_LARGEST_LOG / extreme, length)) if extreme < _LARGEST_LOG else 1
+    for j in range(len(thetas)):
+        out[j] = 0.0
+    for start in range(0, length, step):
+        some = excess[start : start + step]
+        for j in range(len(thetas)):
+            product = 1.0
+            for i in range(len(some)):
+                product *= 1 - thetas[j] * some[i]
+            products[j] = product
+        for j in range(len(thetas)):
+            out[j] += log(products[j]) / length

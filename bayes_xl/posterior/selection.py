@@ -66,24 +66,18 @@ def select(x: Array, rank: int, guess: float, spread: float) -> tuple[float, flo
     return high, high
 
 
-@inner
-def centre_and_spread(x: Array) -> tuple[float, float]:
-    """Compute the mean, and a rough standard deviation that outliers sway less."""
-    total = distances = 0.0
-    for i in range(len(x)):
-        total += x[i]
-    mean = total / len(x)
-    for i in range(len(x)):
-        distances += abs(x[i] - mean)
-    return mean, 1.25 * distances / len(x)
-
-
 @kernel
 def _fill(rows: Array, ranks: Array, scores: Array, out: Array) -> None:
     """Guess each row's order statistics from `scores`, which are the last row's in standard units."""
     for row in range(len(rows)):
         x, rank, known, own, following = rows[row], -2, rows.shape[1], 0.0, 0.0
-        mean, spread = centre_and_spread(x)
+        mean = spread = 0.0
+        for i in range(len(x)):
+            mean += x[i]
+        mean /= len(x)
+        for i in range(len(x)):
+            spread += abs(x[i] - mean)
+        spread *= 1.25 / len(x)  # a standard deviation that outliers sway less
         if math.isnan(mean):
             for i in range(len(x)):
                 known -= math.isnan(x[i])

@@ -46,11 +46,12 @@ def test_the_functions_that_vectorise():
         for i in range(len(x)):
             out[0, i], out[1, i], out[2, i] = jit.exp(x[i]), jit.log(x[i]), jit.log1p(x[i])
             out[3, i], out[4, i], out[5, i] = jit.lgamma(x[i]), jit.larger(x[i], 1), jit.smaller(x[i], 1)
+            out[6, i] = jit.expm1(x[i])
 
-    x, out = np.geomspace(1e-9, 700, 99), np.empty((6, 99))
+    x, out = np.geomspace(1e-9, 700, 99), np.empty((7, 99))
     assert fill(x, out) is None
     expected = [np.exp(x), np.log(x), np.log1p(x), special.gammaln(x), np.maximum(x, 1), np.minimum(x, 1)]
-    np.testing.assert_allclose(out, expected, rtol=1e-14)
+    np.testing.assert_allclose(out, [*expected, np.expm1(x)], rtol=1e-14)
 
 
 def test_a_failing_kernel_raises():

@@ -59,12 +59,14 @@ def test_psis_matches_arviz_on_heavy_tails(draws, efficiency):
     log_likelihood = -np.geomspace(0.01, 3, 12)[:, None] * random.normal(size=(12, draws)) ** 2
     log_weights, k = array_stats.psislw(log_likelihood, r_eff=efficiency)
     elpd = special.logsumexp(log_weights + log_likelihood, axis=1)
-    assert np.array(psis.leave_one_out(log_likelihood, efficiency)) == pytest.approx(np.array([elpd, k]))
+    lppd = special.logsumexp(log_likelihood, axis=1) - np.log(draws)
+    assert psis.leave_one_out(log_likelihood, efficiency) == pytest.approx(np.array([lppd, elpd, k]))
 
 
 def test_psis_survives_a_constant_and_a_hopeless_row():
-    elpd, k = psis.leave_one_out(np.array([np.full(1000, -2.0), -100.0 * np.arange(1000)]), 1)
+    lppd, elpd, k = psis.leave_one_out(np.array([np.full(1000, -2.0), -100.0 * np.arange(1000)]), 1)
     assert (elpd[0], k[0]) == (-2, 0)
+    assert lppd == pytest.approx([-2, -np.log(1000)])
     assert k[1] > 1
     assert np.isfinite(elpd[1])
 
