@@ -1,42 +1,114 @@
-"""The first formula of a session: from the start of a Python process to its answer, against importing NumPy.
+"""The first formula of a session, from the start of a Python process to its answer.
 
-usage: python -m benchmarks.cold
+usage: python -m benchmarks.cold [--baseline PATH] [ROUTE ...]
 
-Python's and numba's caches are warm, as they are after `bayes-xl install`. Each time is the least of five.
+Bytecode and kernels are on disk, as they are after `bayes-xl install`. Each time is the least of five.
 """
 
-import os
+import argparse
+import json
+import random
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
+from pathlib import Path
 
-# As the process that the add-in starts, but for xlwings and COM.
-SESSION = """
-import gc, random, sys
+import xlsxwriter
+
+from bayes_xl.hosts.server.client import Client
+from benchmarks.baseline import CHECKOUT, environment
+from tests.hosts.server.running import free_port
+
+LINE = "y ~ dnorm(a + b*x, s); a ~ dnorm(0, 1); b ~ dnorm(0, 1); s ~ dexp(1)"
+MODELS = {"QUAP": LINE, "ULAM": LINE, "BAYESGLM": "y ~ x"}
+ROWS = [["x", "y"], *([random.Random(row).random(), row / 30] for row in range(30))]
+REPEATS, IDLE_SECONDS, PORT = 5, 2, free_port()
+
+# As the process that the Windows add-in starts, without xlwings and COM, which need Windows.
+EXCEL = """
+import gc, json, sys
 gc.set_threshold(50_000)
 from bayes_xl.functions import registry
+from bayes_xl.hosts.excel import buttons, cell_calls, formulas, waiting
 from bayes_xl.table.cells import Range
-rows = [["x", "y"], *([random.random(), random.random()] for _ in range(30))]
-assert registry.call(sys.argv[1], [Range([[sys.argv[2]]]), Range(rows)])[0][1] == "ok"
+name, *arguments = json.loads(sys.argv[1])
+print(registry.call(name, list(map(Range, arguments)))[0][1], flush=True)
 """
-MODEL = "y ~ dnorm(a + b*x, s); a ~ dnorm(0, 1); b ~ dnorm(0, 1); s ~ dexp(1)"
 
 
-def seconds(*arguments):
-    with tempfile.TemporaryDirectory() as home:
-        start = time.perf_counter()
-        subprocess.run(
-            [sys.executable, "-c", *arguments], check=True, env=os.environ | {"BAYES_XL_HOME": home}
-        )
+@contextmanager
+def python(checkout, home, *arguments):
+    command = [sys.executable, "-P", *map(str, arguments)]
+    with subprocess.Popen(command, env=environment(checkout, home), stdout=subprocess.PIPE) as process:
+        yield process
+
+
+def excel(checkout, home, name):
+    start = time.perf_counter()
+    with python(checkout, home, "-c", EXCEL, json.dumps([name, [[MODELS[name]]], ROWS])) as process:
+        assert process.stdout.readline().strip() == b"ok"
         return time.perf_counter() - start
 
 
+def calc(checkout, home, name):
+    with xlsxwriter.Workbook(home / "in.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for row, cells in enumerate(ROWS):
+            sheet.write_row(row, 0, cells)
+        sheet.write_dynamic_array_formula("D1", f'={name}("{MODELS[name]}",A1:B{len(ROWS)})')
+    start = time.perf_counter()
+    with python(
+        checkout, home, "-m", "bayes_xl", "calc", home / "in.xlsx", "-o", home / "out.xlsx"
+    ) as process:
+        assert b"0 failed" in process.stdout.readline()
+        return time.perf_counter() - start
+
+
+def server(checkout, home, name, idle=0):
+    """The formula starts the server, as in LibreOffice."""
+    with python(checkout, home, "-m", "bayes_xl", "serve", "--port", PORT) as process:
+        process.stdout.readline()  # its files are now as `install` leaves them
+        process.kill()
+    client, start = Client(home / "server"), time.perf_counter()
+    with python(checkout, home, "-m", "bayes_xl", "serve") as process:
+        try:
+            process.stdout.readline()  # it is listening
+            if idle:
+                time.sleep(idle)
+                start = time.perf_counter()
+            assert client.call(name, [MODELS[name], ROWS])[0][1] == "ok"
+            return time.perf_counter() - start
+        finally:
+            client.close()
+            process.kill()
+
+
+def login(checkout, home, name):
+    """The server started earlier, as it does at login for the Office.js add-in."""
+    return server(checkout, home, name, IDLE_SECONDS)
+
+
+ROUTES = {route.__name__: route for route in (excel, calc, server, login)}
+
+
 def main():
-    floor = min(seconds("import numpy") for _ in range(5))
-    for name, model in (("QUAP", MODEL), ("ULAM", MODEL), ("BAYESGLM", "y ~ x")):
-        least = min(seconds(SESSION, name, model) for _ in range(5))
-        print(f"{name:9} {least:.2f} s, {least / floor:.1f} times the import of NumPy")
+    parser = argparse.ArgumentParser()
+    parser.add_argument("routes", nargs="*", default=list(ROUTES))
+    parser.add_argument("--baseline")
+    options = parser.parse_args()
+    checkouts = [CHECKOUT, *filter(None, [options.baseline])]
+    for route in options.routes:
+        for name in MODELS:
+            times = [[] for _ in checkouts]
+            for _ in range(REPEATS):
+                for checkout, own in zip(checkouts, times, strict=True):
+                    with tempfile.TemporaryDirectory() as home:
+                        own.append(ROUTES[route](checkout, Path(home), name))
+            ours, *theirs = map(min, times)
+            against = "".join(f", {ours / each:.2f} of the baseline's {each:.3f} s" for each in theirs)
+            print(f"{route:7}{name:9}{ours:.3f} s{against}", flush=True)
 
 
 if __name__ == "__main__":
