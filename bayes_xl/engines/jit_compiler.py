@@ -16,6 +16,7 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, register_jitable, type_callable
 
 from bayes_xl.engines import jit
+from bayes_xl.engines.jit_files import ObjectCode
 from bayes_xl.native import kernels as polynomials
 from bayes_xl.native.builder import Builder, Value
 from bayes_xl.native.machine import target_machine
@@ -32,7 +33,7 @@ _FLAGS: dict[str, Any] = {
 _DOUBLE, _WORD = ir.DoubleType(), ir.IntType(64)
 
 
-def compile_kernel(function: Callable[..., Any], kinds: Sequence[Any], arguments: Any) -> jit.ObjectCode:
+def compile_kernel(function: Callable[..., Any], kinds: Sequence[Any], arguments: Any) -> ObjectCode:
     """Compile a function for arguments like these, whose types `kinds` describes."""
     while jit.INNER:
         register_jitable(**_FLAGS)(jit.INNER.pop())
@@ -52,7 +53,7 @@ def compile_kernel(function: Callable[..., Any], kinds: Sequence[Any], arguments
     module = llvm.parse_assembly(compiled.library.get_llvm_str())
     code = target_machine(False, 3).emit_object(module)
     returns = str(types.unliteral(compiled.signature.return_type))
-    return jit.ObjectCode(compiled.fndesc.mangled_name, returns, _library_calls(module), code)
+    return ObjectCode(compiled.fndesc.mangled_name, returns, _library_calls(module), code)
 
 
 def offer_runtime() -> None:

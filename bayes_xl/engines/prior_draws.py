@@ -40,7 +40,7 @@ def _fit(engine: Engine, model: Model, options: Options, values: Values, method:
     values = model.complete(values)
     values = {quantity.name: values[quantity.name] for quantity in model.reported}
     table = elements.flatten(model.reported, values).reshape(options.chains, options.kept, -1)
-    from bayes_xl.engines.convergence import summarise  # it loads numba, which QUAP does without
+    from bayes_xl.engines.convergence import summarise  # which QUAP does without
 
     checks = summarise(table, options.cores)
     sampling = Sampling(method, checks, is_independent=True)

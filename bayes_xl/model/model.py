@@ -29,6 +29,7 @@ from bayes_xl.model.density.parameters import (
 from bayes_xl.model.density.pointwise import (
     Pointwise,
     ScoredOutcome,
+    Scorer,
     by_outcome,
     coverage_notes,
     is_by_row,
@@ -245,13 +246,14 @@ class Model:
         """Collect, by name, the numbers that the likelihoods describe."""
         return {n: v for lines in self._outcomes for n, v in observations(self.lowering, lines).items()}
 
-    def pointwise(self, values: Values, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
-        """Evaluate the log likelihood of some of the outcome's rows, as (draws, rows)."""
+    def scorer(self, values: Values) -> Scorer:
+        """Prepare to evaluate the log likelihood of the outcome's rows, a block at a time."""
         if self._pointwise is None:
             raise ModelError("This model has no outcome with independent rows to score.")
         if self.discrete.read_by([self._pointwise.log_density]):
-            return self.discrete.scores(self._pointwise, values)[:, rows]
-        return self._pointwise.evaluate(self._variables(values), rows)
+            scores = self.discrete.scores(self._pointwise, values)
+            return lambda rows: scores[:, rows]
+        return self._pointwise.scorer(self._variables(values))
 
     def distinct_outcomes(self) -> tuple[np.ndarray, np.ndarray]:
         """Find each scored row's group of equal likelihoods, and one row of each group."""

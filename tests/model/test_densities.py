@@ -109,7 +109,7 @@ def test_likelihood_prior_and_pointwise_match_scipy(text):
     values = random_values(model)
     by_row, log_prior = MODELS[text](**values)
     np.testing.assert_allclose(densities(model, **values), [by_row.sum(), log_prior], rtol=1e-10, atol=1e-12)
-    np.testing.assert_allclose(model.pointwise(one_draw(**values), slice(5, 30))[0], by_row[5:30], rtol=1e-10)
+    np.testing.assert_allclose(model.scorer(one_draw(**values))(slice(5, 30))[0], by_row[5:30], rtol=1e-10)
 
 
 def free_coordinates(model, values):
@@ -215,7 +215,7 @@ def test_a_custom_line_may_take_logs_in_the_rows_of_its_condition():
     model = model_of("y | x > 0 ~ custom(normal_lpdf(!Y | a*log(x), 1)); a ~ dflat()", DATA)
     by_row = normal(y[x > 0], 0.7 * np.log(x[x > 0]))
     assert densities(model, a=0.7)[0] == pytest.approx(by_row.sum())
-    np.testing.assert_allclose(model.pointwise(one_draw(a=0.7))[0], by_row)
+    np.testing.assert_allclose(model.scorer(one_draw(a=0.7))(slice(None))[0], by_row)
 
 
 def test_numbers_as_data_and_a_probability_of_one():

@@ -155,7 +155,9 @@ def test_the_sum_its_slope_the_draws_and_the_scores_equal_enumeration(case):
     assert_native_agrees(model.space().objective(jacobian=True), np.array([0.3, -0.4]))
 
     left_out = [logsumexp(priors + np.delete(by_row, row, axis=1).sum(axis=1)) for row in range(N)]
-    np.testing.assert_allclose(model.pointwise(one_draw(a=A, p=P))[0], logsumexp(joint) - left_out, atol=1e-9)
+    np.testing.assert_allclose(
+        model.scorer(one_draw(a=A, p=P))(slice(None))[0], logsumexp(joint) - left_out, atol=1e-9
+    )
 
     values = model.complete({"a": np.full(DRAWS, A), "p": np.full(DRAWS, P)})
     drawn = np.hstack([model.evaluate(name, values)[1] for name in choices])

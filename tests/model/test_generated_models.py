@@ -118,7 +118,7 @@ def check(model, distribution, fitted, generator):
         vars(rows).update({name: array[0] for name, array in values.items()}, fit=fitted)
     wanted = distribution(fitted)
     by_row = wanted.logpdf(fitted.y) if hasattr(wanted, "logpdf") else wanted.logpmf(fitted.y)
-    np.testing.assert_allclose(model.pointwise(values)[0], by_row, rtol=1e-8)
+    np.testing.assert_allclose(model.scorer(values)(slice(None))[0], by_row, rtol=1e-8)
     for rows, given in ((fitted, None), (new, Table.from_python(table, totals="keep"))):
         means = model.scenario(values, generator, given).mean(slice(None))[0]
         np.testing.assert_allclose(means, distribution(rows).mean(), rtol=1e-8, atol=1e-12)

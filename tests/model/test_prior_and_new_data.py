@@ -191,7 +191,9 @@ def test_a_prior_that_lands_on_a_column_is_reported():
 def test_a_condition_skips_the_row_that_has_no_lag():
     data = DATA | {"t": [1, 2, 3, 4]}
     model = model_of("y | t > 1 ~ dnorm(b*y[t - 1], 1); b ~ dflat()", data)
-    np.testing.assert_allclose(model.pointwise(one_draw(b=2))[0], stats.norm.logpdf([2, 4, 3], [2, 4, 8]))
+    np.testing.assert_allclose(
+        model.scorer(one_draw(b=2))(slice(None))[0], stats.norm.logpdf([2, 4, 3], [2, 4, 8])
+    )
     with pytest.raises(BayesError, match="row 1"):
         model_of("y | t < 3 ~ dnorm(b*y[t - 1], 1); b ~ dflat()", data)
 

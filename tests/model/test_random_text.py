@@ -73,7 +73,7 @@ def exercise(model):
     values = model.complete(space.constrain(points))
     model.natural()
     with contextlib.suppress(BayesError):
-        assert model.pointwise(values).shape == (3, len(model.outcome.values))
+        assert model.scorer(values)(slice(None)).shape == (3, len(model.outcome.values))
     with contextlib.suppress(BayesError):
         model.sample_prior(2, rng)
     for new in (

@@ -67,7 +67,7 @@ def test_a_recursion_equals_its_loop_and_new_rows_carry_it_on(lines):
     text, means = f"y ~ dnorm(mu, 1); a ~ dflat(); {lines}", MEANS[lines](0.6)
     model = model_of(text, DATA)
     assert densities(model, a=0.6)[0] == pytest.approx(stats.norm.logpdf(y, means).sum())
-    np.testing.assert_allclose(model.pointwise(one_draw(a=0.6))[0], stats.norm.logpdf(y, means))
+    np.testing.assert_allclose(model.scorer(one_draw(a=0.6))(slice(None))[0], stats.norm.logpdf(y, means))
     assert_native_agrees(model.space().objective(jacobian=True), np.array([0.6]))
     for cut in (2, 17):
         head, tail = (

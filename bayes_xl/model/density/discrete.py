@@ -1,7 +1,6 @@
 """A model's discrete parameters: the density without them, their draws, and each row's score."""
 
 import hashlib
-import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -47,8 +46,6 @@ class DiscreteParameters:
         self._chains = {p: chain for p in self.parameters if p.site.series and (chain := chain_of(p))}
         self._summands = [*map(_summand, self._likelihoods), *self._priors]
         self._eliminations: dict[tuple[Parameter, ...], Elimination] = {}
-        self._scores: tuple[bytes, np.ndarray] | None = None
-        self._scoring = threading.Lock()
         # The log of the sum, over their values, of all the terms that read them.
         self.log_density = self._without(self.parameters).total if self.parameters else g.ZERO
 
@@ -155,13 +152,6 @@ class DiscreteParameters:
     def scores(self, pointwise: Pointwise, values: Values) -> np.ndarray:
         """Compute each scored row's log likelihood given the other rows, with these parameters summed out."""
         values = {name: values[name] for each in self._continuous for name in each.names} or values
-        with self._scoring:  # all the rows are computed at once, but asked for in blocks
-            digest = self._digest(values)
-            if not self._scores or self._scores[0] != digest:
-                self._scores = digest, self._scored(pointwise, values)
-            return self._scores[1]
-
-    def _scored(self, pointwise: Pointwise, values: Values) -> np.ndarray:
         # 1 / p(row | others) is the posterior mean of 1 / p(row | discrete), and a posterior mean is the
         # slope of the log sum in the weight of an added term. `usual` keeps the exponents in range.
         rows, density = pointwise.axis, pointwise.log_density
