@@ -8,7 +8,7 @@ Public LastFailure As String
 Public UsedFits As Boolean
 
 ' The body of every worksheet function.
-Public Function Answer(ByVal functionName As String, ByVal spillsTable As Boolean, ByVal slow As Boolean, ByVal readsWorkbook As Boolean, ByVal given As Variant) As Variant
+Public Function Answer(ByVal functionName As String, ByVal spillsTable As Boolean, ByVal slow As Boolean, ByVal readsWorkbook As Boolean, ByVal usesCell As Boolean, ByVal given As Variant) As Variant
     Dim arguments() As Variant, reply As Variant, i As Long, code As Long, book As Workbook
     On Error GoTo Failed
     ReDim arguments(0 To UBound(given) + 1)
@@ -17,7 +17,7 @@ Public Function Answer(ByVal functionName As String, ByVal spillsTable As Boolea
         If AnyUncalculated(given) Then Exit Function
         Set book = WorkbookOf(given)
     End If
-    arguments(0) = CallingCells()
+    arguments(0) = CallingCells(usesCell)
     For i = 0 To UBound(given)
         If Not IsMissing(given(i)) Then arguments(i + 1) = Packed(given(i))
     Next i
@@ -88,15 +88,24 @@ Private Function UsedPart(ByVal block As Range) As Range
 End Function
 
 ' The formula's own cell, and the size of its Ctrl+Shift+Enter array, whose spare cells Python fills with "".
-Private Function CallingCells() As Variant
+' A function that depends on its cell gets the formula's text in place of that size.
+Private Function CallingCells(ByVal usesCell As Boolean) As Variant
     If TypeName(Application.Caller) <> "Range" Then Exit Function
     With Application.Caller
-        If .HasArray Then
+        If usesCell Then
+            CallingCells = Array(.Worksheet.Name, .Row, .Column, FormulaOf(.Cells(1, 1)))
+        ElseIf .HasArray Then
             CallingCells = Array(.Worksheet.Name, .Row, .Column, .Rows.Count, .Columns.Count)
         Else
             CallingCells = Array(.Worksheet.Name, .Row, .Column)
         End If
     End With
+End Function
+
+' A protected sheet may hide it.
+Private Function FormulaOf(ByVal cell As Range) As String
+    On Error Resume Next
+    FormulaOf = cell.Formula
 End Function
 
 ' Writes a value, or a two-dimensional array of them, so that no text becomes a number or a formula.

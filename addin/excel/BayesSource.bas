@@ -6,6 +6,7 @@ Option Private Module
 ' The reply, or a text that says why there is none. docs/server.md gives the form of both.
 Public Function ReplyTo(ByVal question As Variant, ByVal book As Workbook) As Variant
     On Error GoTo Failed
+    If book Is Nothing Then Err.Raise OUR_ERROR, , "These cells lie in two workbooks, and formulas are followed only in one. Move them together."
     Select Case question(0)
         Case "outline": ReplyTo = Array(SheetsOf(book), NamesOf(book), TablesOf(book))
         Case "formulas": ReplyTo = FormulasOf(book.Worksheets(question(1)))
@@ -17,13 +18,13 @@ Failed:
     ReplyTo = IIf(Err.Number = OUR_ERROR, "", "Excel couldn't read the workbook. ") & Err.Description
 End Function
 
-' The one workbook that all the ranges among these lie in, or Nothing if there are none.
+' The one workbook that all the ranges among these lie in, or Nothing if there is no such one.
 Public Function WorkbookOf(ByVal given As Variant) As Workbook
     Dim i As Long, book As Workbook
     For i = 0 To UBound(given)
         If IsObject(given(i)) Then
             If book Is Nothing Then Set book = given(i).Worksheet.Parent
-            If Not given(i).Worksheet.Parent Is book Then Err.Raise OUR_ERROR, , "These cells lie in two workbooks, and formulas are followed only in one. Move them together."
+            If Not given(i).Worksheet.Parent Is book Then Exit Function
         End If
     Next i
     Set WorkbookOf = book

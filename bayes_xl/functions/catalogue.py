@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from bayes_xl.functions import registry
-from bayes_xl.functions.spec import FunctionSpec, Given
+from bayes_xl.functions.spec import FormulaCell, FunctionSpec, Given
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.evaluation import Evaluation, Function
 from bayes_xl.sheet.functions.catalogue import BUILT_IN
@@ -26,6 +26,7 @@ class Catalogue:
         self._as_excel = {spec.excel_name: spec for spec in registry.functions().values() if spec.excel_name}
         self._ours: dict[str, FunctionSpec | None] = {}
         self._found: dict[str, Function | None] = {}
+        self._texts: dict[str, dict[tuple[int, int], str]] = {}  # of formulas, by sheet and cell
 
     def ours(self, name: str) -> FunctionSpec | None:
         """The function of ours that a formula calls by this name, under any host's prefix."""
@@ -48,7 +49,14 @@ class Catalogue:
         evaluation.calls_ours = True
         tables = [at for at, argument in enumerate(spec.arguments) if argument.name in _TABLES]
         given = [_given(evaluation, node, at in tables) for at, node in enumerate(arguments)]
-        return simplified(registry.call(spec.name, given, evaluation.at.origin, self._book))
+        cell = self._formula_cell(evaluation) if spec.uses_cell else None
+        return simplified(registry.call(spec.name, given, cell, self._book))
+
+    def _formula_cell(self, evaluation: Evaluation) -> FormulaCell:
+        sheet, row, column, *_ = evaluation.at
+        if sheet not in self._texts:
+            self._texts[sheet] = {(f.area.top, f.area.left): f.text for f in self._book.formulas(sheet)}
+        return FormulaCell(sheet, row, column, self._texts[sheet].get((row, column), ""), evaluation.shift)
 
 
 def _call_as_built_in(spec: FunctionSpec, evaluation: Evaluation, arguments: Sequence[Node]) -> Value:

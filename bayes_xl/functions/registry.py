@@ -60,7 +60,8 @@ def call(
         for at, argument in enumerate(spec.arguments):
             if argument.kind is Kind.CELLS and (value := given[at]) is not None:
                 given[at] = _reference(value, book, f'The argument "{argument.name}"')
-        result = spec.run(*given, cell=cell) if spec.uses_cell else spec.run(*given)
+        context: dict[str, object] = {"cell": cell} if spec.uses_cell else {}
+        result = spec.run(*given, **context, **({"book": book} if spec.uses_book else {}))
         return _rectangle(result if isinstance(result, list) else [[result]])
     except Exception as error:
         shown = for_user(error)

@@ -6,13 +6,21 @@ from enum import Enum
 from typing import TYPE_CHECKING, Literal
 
 from bayes_xl.reports.layout.sheets import Report
-from bayes_xl.table.cells import Block, Cell, Range
+from bayes_xl.table.cells import Block, Cell, Origin, Range
 
 if TYPE_CHECKING:
     from bayes_xl.table.roles import Roles
 
 # What a host passes for one argument: a range (a typed value is 1 by 1), or None where it was omitted.
 Given = Range | None
+
+
+@dataclass(frozen=True)
+class FormulaCell(Origin):
+    """The cell that calls a function, with its formula if the host can tell it."""
+
+    formula: str = ""
+    shift: tuple[int, int] = (0, 0)  # down and across from the cell that a shared formula was written for
 
 
 class Kind(Enum):
@@ -42,13 +50,12 @@ class FunctionSpec:
     table: bool = False  # spills a table, so a failure has room for its message beside the error
     slow: bool = False  # may fit or read a fit, so hosts run it where it can be watched and cancelled
     excel_name: str | None = None  # the built-in that it equals, such as "BINOM.DIST"
-    uses_cell: bool = (
-        False  # `run` also takes `cell=`, the formula's own Origin, or None if a host can't tell
-    )
+    uses_cell: bool = False  # `run` also takes `cell=`, the formula's own, or None if a host can't tell
+    uses_book: bool = False  # `run` also takes `book=`, a `Source` or None. Such a function must be `slow`
 
     @property
     def reads_workbook(self) -> bool:
-        return any(argument.kind is Kind.CELLS for argument in self.arguments)
+        return self.uses_book or any(argument.kind is Kind.CELLS for argument in self.arguments)
 
 
 @dataclass(frozen=True)

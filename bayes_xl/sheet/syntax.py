@@ -72,6 +72,15 @@ class Formula:
     references: list[Node]
 
 
+def parts_of(node: Node) -> list[Node]:
+    """The operands or arguments of a node."""
+    if type(node) is Chain:
+        return [node.first, *[operand for _, operand in node.steps]]
+    if type(node) is Call:
+        return node.arguments
+    return [node.function, *node.arguments] if type(node) is Application else []
+
+
 def without_prefix(name: str) -> str:
     """A name as Excel shows it, without the _xlfn. or _xlpm. that a file puts before it."""
     return _FILE_PREFIXES.sub("", name)

@@ -4,36 +4,56 @@
 // so wherever an argument could be hiding one, its cells are looked up.
 
 import { loop } from "./batch.js";
-import { SHEET_ROWS, inExcel, parseAddress, readPlaces } from "./cells.js";
+import { SHEET_ROWS, inExcel, parseAddress, rangeOf, readPlaces } from "./cells.js";
 
 /** @typedef {import("./cells.js").Place} Place */
 
-/** @type {{place: Place, resolve: (rows: Cell[][] | null) => void, reject: (error: unknown) => void}[]} */
-const unread = [];
+/**
+ * A function that reads one place. The places that many cells ask for are read together.
+ * @template T
+ * @param {(context: Excel.RequestContext, places: Place[]) => Promise<T[]>} readAll
+ * @returns {(place: Place) => Promise<T>}
+ */
+function batched(readAll) {
+  /** @type {{place: Place, resolve: (found: T) => void, reject: (error: unknown) => void}[]} */
+  const unread = [];
+  const read = loop(
+    () => unread.length > 0,
+    async () => {
+      const taken = unread.splice(0, 2000);
+      const places = taken.map((each) => each.place);
+      try {
+        const found = await inExcel((context) => readAll(context, places));
+        taken.forEach((each, index) => each.resolve(found[index]));
+      } catch (error) {
+        for (const each of taken) each.reject(error);
+      }
+    },
+  );
+  return (place) =>
+    new Promise((resolve, reject) => {
+      unread.push({ place, resolve, reject });
+      read();
+    });
+}
 
-const read = loop(
-  () => unread.length > 0,
-  async () => {
-    const taken = unread.splice(0, 2000);
-    const places = taken.map((each) => each.place);
-    try {
-      const blocks = await inExcel((context) => readPlaces(context, places));
-      taken.forEach((each, index) => each.resolve(blocks[index]));
-    } catch (error) {
-      for (const each of taken) each.reject(error);
-    }
-  },
-);
+const lookUp = batched(readPlaces);
+
+const formulaAt = batched(async (context, places) => {
+  const { worksheets } = context.workbook;
+  const cells = places.map((place) => rangeOf(worksheets.getItem(place.sheet), place).load("formulas"));
+  await context.sync();
+  return cells.map((cell) => String(cell.formulas[0][0]));
+});
 
 /**
- * @param {Place} place
- * @returns {Promise<Cell[][] | null>}
+ * The cell that calls a function, with its formula's text if Excel gives that.
+ * @param {string | undefined} address
  */
-const lookUp = (place) =>
-  new Promise((resolve, reject) => {
-    unread.push({ place, resolve, reject });
-    read();
-  });
+export async function formulaCell(address) {
+  const place = parseAddress(address);
+  return place && { ...place, formula: await formulaAt({ ...place, rows: 1, columns: 1 }).catch(() => "") };
+}
 
 /**
  * @param {any[][] | null | undefined} matrix Null if the argument was omitted.

@@ -1,6 +1,6 @@
 // The custom functions: one wrapper, which associate.js gives each name in the registry.
 
-import { toGiven } from "./arguments.js";
+import { formulaCell, toGiven } from "./arguments.js";
 import { call } from "./batch.js";
 import { inExcel, parseAddress, rangeOf } from "./cells.js";
 import { registry } from "./registry.js";
@@ -44,7 +44,8 @@ export async function evaluate(name, values, invocation, signal) {
   let cells;
   try {
     const given = await Promise.all(matrices.map((matrix, index) => toGiven(matrix, addresses[index])));
-    cells = await call(spec.name, given, spec.uses_cell ? parseAddress(invocation.address) : null, signal);
+    const cell = spec.uses_cell ? await formulaCell(invocation.address) : null;
+    cells = await call(spec.name, given, cell, signal);
   } catch (error) {
     if (error instanceof UnreachableError && invocation.address) stranded.add(invocation.address);
     const failure = { error: "#N/A", message: messageOf(error) };

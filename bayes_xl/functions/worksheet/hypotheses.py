@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayes_xl.errors import DataError
-from bayes_xl.functions.arguments import coerce, lists
+from bayes_xl.functions.arguments import coerce
 from bayes_xl.functions.spec import Argument, FunctionSpec, Given, Kind
+from bayes_xl.sheet.source import Source
 from bayes_xl.table import Column
 from bayes_xl.table.cells import Block
 
@@ -46,12 +47,19 @@ def association_of(counts: Given, options: Given) -> "DefaultTest":
 
 
 def _of_lists(
-    test: Callable[[list[Column], Given], "DefaultTest"], x: Given, y: Given, options: Given
+    test: Callable[[list[Column], Given], "DefaultTest"],
+    x: Given,
+    y: Given,
+    options: Given,
+    book: Source | None,
 ) -> Block:
+    from bayes_xl.functions.arguments.summaries import without_summary_formulas
+
     if y is not None and y.origin is None and y.shape == (1, 1):
         raise DataError('"y" must be a list. Options come third, as in BAYESTTEST(A1:A9, , "mu=100").')
     given = {"x": x} if y is None else {"x": x, "y": y}
-    whole = _below_titles([lists.column(coerce.filled(cells, name), name) for name, cells in given.items()])
+    read = [without_summary_formulas(coerce.filled(cells, name), name, book) for name, cells in given.items()]
+    whole = _below_titles([column for column, _ in read])
     # A list of labels has a heading if the numbers beside it have one.
     headed = [bool(len(column) and column.words[0]) for column in whole]
     has_words = [bool(column.words[1:].any()) for column in whole]
@@ -63,7 +71,10 @@ def _of_lists(
         else column
         for column, heading, words in zip(whole, headed, has_words, strict=True)
     ]
-    return test(columns, options).table().block()
+    found = test(columns, options)
+    return (
+        replace(found, notes=(*(note for _, notes in read for note in notes), *found.notes)).table().block()
+    )
 
 
 def _below_titles(columns: list[Column]) -> list[Column]:
@@ -113,6 +124,8 @@ FUNCTIONS = (
             _options("paired=TRUE, alternative=greater, mu=0"),
         ),
         run=partial(_of_lists, t_test_of),
+        slow=True,
+        uses_book=True,
         example='=BAYESTTEST(A1:A21, B1:B21, "paired=TRUE")',
     ),
     _test(
@@ -125,6 +138,8 @@ FUNCTIONS = (
             _options("alternative=greater"),
         ),
         run=partial(_of_lists, correlation_of),
+        slow=True,
+        uses_book=True,
         example="=BAYESCORREL(A1:A33, B1:B33)",
     ),
     _test(

@@ -11,7 +11,6 @@ from bayes_xl import limits
 from bayes_xl.distributions import FAMILIES, Distribution, values
 from bayes_xl.distributions.special import LOG_HALF
 from bayes_xl.distributions.values import Rule
-from bayes_xl.errors import OptionError
 from bayes_xl.functions.arguments import coerce
 from bayes_xl.functions.arguments.elementwise import Operand, OutOfRangeError, apply, choose, operand
 from bayes_xl.functions.spec import Argument, FunctionSpec, Given
@@ -123,7 +122,7 @@ def _draws(family: Distribution, n: Given, *given: Given, cell: Origin | None) -
         most = np.max(arguments[family.upper_argument])
         limits.refuse_above(most, int(_MOST_TRIALS), "There are {} trials", "Use a normal distribution.")
     assert family.draw
-    rng = _generator(_seed(given[-1], cell), family, arguments)
+    rng = _generator(_seed(f"R{family.name[1:].upper()}", [n, *given], cell), family, arguments)
     with np.errstate(all="ignore"):
         return family.draw(rng, (count,), *arguments).reshape(count, 1).tolist()
 
@@ -140,16 +139,14 @@ def _recycled(given: Given, name: str, default: float | None, count: int) -> Any
     return np.resize(numbers, count)
 
 
-def _seed(given: Given, cell: Origin | None) -> int:
-    """Read the seed, or make one of the formula's address, so that equal formulas draw independently."""
+def _seed(name: str, arguments: Sequence[Given], cell: Origin | None) -> int:
+    """Read the last argument, or make a seed of the call's place, so that equal calls draw independently."""
+    *others, given = arguments
     if given is not None and not (given.shape == (1, 1) and is_empty(given.rows[0][0])):
         return coerce.whole(given, "seed")
-    if cell is None:
-        raise OptionError(
-            'Give a whole number as the last argument, "seed", and another in each formula. This program '
-            "doesn't tell a function its cell, so equal formulas would otherwise have equal draws."
-        )
-    return int.from_bytes(hashlib.sha256(cell.address().casefold().encode(errors="replace")).digest())
+    from bayes_xl.functions.arguments.seeds import own_seed  # which loads the parser of formulas
+
+    return own_seed(name, others, cell)
 
 
 def _generator(seed: int, family: Distribution, arguments: Sequence[Any]) -> np.random.Generator:

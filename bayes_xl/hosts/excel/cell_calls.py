@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from bayes_xl.functions import registry
-from bayes_xl.functions.spec import FunctionSpec, Given
+from bayes_xl.functions.spec import FormulaCell, FunctionSpec, Given
 from bayes_xl.hosts.excel import variants, waiting
 from bayes_xl.hosts.excel.variants import Variant
 from bayes_xl.hosts.live_workbook import LiveWorkbook
@@ -15,9 +15,14 @@ _latest: Block = []
 
 
 def call(spec: FunctionSpec, caller: Variant, *packed: Variant) -> Variant:
-    """Call a function for the cells `caller`: their sheet, row, column, height and width, or None."""
+    """Call a function for the cells `caller`: their sheet, row and column, or None.
+
+    After those comes the formula's text if the function uses its cell, or else a fixed array's size.
+    """
     arguments = [variants.given(argument) for argument in packed]
     cell = variants.origin(caller) if caller else None
+    if cell and spec.uses_cell:
+        cell = FormulaCell(cell.sheet, cell.row, cell.column, caller[3])
     array_size = caller[3:] if caller and spec.table else None
     book = LiveWorkbook(variants.given) if spec.reads_workbook else None
 

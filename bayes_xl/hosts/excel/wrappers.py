@@ -69,7 +69,7 @@ def _wrapper(spec: FunctionSpec) -> Iterator[str]:
         declared.append("Optional " * optional + names[-1])
     yield ""
     yield _continued(f"Public Function {spec.name}({', '.join(declared)})")
-    flags = f"{spec.table}, {spec.slow}, {spec.reads_workbook}"
+    flags = f"{spec.table}, {spec.slow}, {spec.reads_workbook}, {spec.uses_cell}"
     yield _continued(f'    {spec.name} = Answer("{spec.name}", {flags}, Array({", ".join(names)}))')
     yield "End Function"
 

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from bayes_xl import limits
-from bayes_xl.functions.spec import Given
+from bayes_xl.functions.spec import FormulaCell, Given
 from bayes_xl.table.cells import CellError, Origin, Range
 
 _CELL_TYPES = frozenset({float, str, bool, type(None), CellError})
@@ -52,7 +52,10 @@ def expect(value: Any, kind: type[T], what: str) -> T:
 def call(value: Any) -> Call:
     match value:
         case {"name": str(name), "arguments": list(arguments)}:
-            return Call(name, [given(argument) for argument in arguments], _origin(value.get("cell")))
+            if cell := _origin(value.get("cell")):
+                formula = expect(value["cell"].get("formula", ""), str, '"formula"')
+                cell = FormulaCell(cell.sheet, cell.row, cell.column, formula)
+            return Call(name, [given(argument) for argument in arguments], cell)
     raise RefusedError('A call must have a "name" and a list of "arguments".')
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayes_xl.errors import DataError, counted, listing
+from bayes_xl.regression.hypotheses.summaries import without_summaries
 from bayes_xl.table import Column, totals
 from bayes_xl.table.totals import TotalsChoice
 
@@ -64,6 +65,8 @@ def _complete(
     """Leave out totals and rows with a blank, and say so. Blank rows at the end are no data."""
     end = np.flatnonzero(~np.all([column.blank for column in columns], axis=0)).max(initial=-1) + 1
     columns, notes = totals.without_totals([column.take(np.arange(end)) for column in columns], choice)
+    columns, summaries = without_summaries(columns, choice)
+    notes += summaries
     blank = np.any([column.blank for column in columns], axis=0)
     if blank.any():
         row = int(blank.argmax())

@@ -8,7 +8,7 @@ from bayes_xl.errors import ModelError
 from bayes_xl.sheet import syntax
 from bayes_xl.sheet.areas import Area, Corners
 from bayes_xl.sheet.source import CellFormula
-from bayes_xl.sheet.syntax import Application, Call, Chain, Name, Node, Reference, TableReference
+from bayes_xl.sheet.syntax import Call, Chain, Name, Node, Reference, TableReference, parts_of
 from bayes_xl.sheet.table_references import table_area
 from bayes_xl.sheet.templates import template
 from bayes_xl.sheet.translation.workbook import Workbook
@@ -36,14 +36,6 @@ class Fill:
 
 def refusal(cell: Area, problem: str) -> ModelError:
     return ModelError(f"The formula in {cell.origin.address()} {problem}")
-
-
-def parts_of(node: Node) -> Sequence[Node]:
-    if type(node) is Chain:
-        return [node.first, *[operand for _, operand in node.steps]]
-    if type(node) is Call:
-        return node.arguments
-    return [node.function, *node.arguments] if type(node) is Application else ()
 
 
 class Precedents:
@@ -82,6 +74,10 @@ class Precedents:
                     order.append(parents.pop())
         self._check_size()
         return order, read
+
+    def read_by(self, cell: Area) -> list[Area]:
+        """List the areas that one cell's formula refers to, also by way of names and tables."""
+        return self._below(cell, set())
 
     def _check_size(self) -> None:
         progress.report("Reading the formulas")

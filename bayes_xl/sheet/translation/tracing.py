@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from bayes_xl.sheet import operators
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.evaluation import Evaluation, Function, Surroundings, UnknownFunctionError
-from bayes_xl.sheet.syntax import OMITTED, Call, Chain, Constant, Name, Node, Reference
+from bayes_xl.sheet.syntax import OMITTED, Call, Chain, Constant, Name, Node, Reference, parts_of
 from bayes_xl.sheet.translation import operations as op
 from bayes_xl.sheet.translation.mixed import (
     VARYING,
@@ -19,7 +19,6 @@ from bayes_xl.sheet.translation.mixed import (
     unless_error,
     varies,
 )
-from bayes_xl.sheet.translation.precedents import parts_of
 from bayes_xl.sheet.translation.terms import Number, Term, refuse_as_fixed
 from bayes_xl.sheet.translation.workbook import Workbook
 from bayes_xl.sheet.values import Areas, ExcelError, Lambda, as_block, elementwise

@@ -41,3 +41,16 @@ def test_the_button_simulates_the_selected_cell(opened):
     spec = registry.analyses()["simulate"]
     opened.click(spec.label, None, *(None if field.kind == "text" else CANCEL for field in spec.fields[1:]))
     assert opened.messages == [] and opened.copied_charts
+
+
+def test_equal_unseeded_calls_in_one_formula_are_refused(excel):
+    excel.enter("A1", "=RNORM(1)-RNORM(1)")
+    excel.enter("A2", "=RNORM(1)-RNORM(1,0,1)")
+    assert excel.value("A1") == CellError("#VALUE!") and 0 < abs(excel.value("A2")) < 9
+
+
+def test_an_average_under_a_list_is_told_by_its_formula(excel):
+    excel.put("A1:A6", [[3.0], [4.0], [2.0], [3.0], [5.0], [1.0]])
+    excel.enter("A7", "=AVERAGE(A1:A6)")
+    excel.enter("C1", "=BAYESTTEST(A1:A7)")
+    assert "from 6 numbers" in excel.value("G2")

@@ -324,6 +324,13 @@ def test_a_formula_is_spilled_only_into_empty_cells(office):
     assert office.values("A1:A7") == [["p"], [0], [0.25], [0.5], [0.75], [1], [""]]
 
 
+def test_an_average_under_a_list_is_told_by_its_formula(office):
+    office.fill("A1:A6", [[3], [4], [2], [3], [5], [1]])
+    office.type("A7", "=AVERAGE(A1:A6)")
+    office.enter("C1:G2", "=BAYESTTEST(A1:A7)")
+    assert "from 6 numbers" in office.values("G2")[0][0]
+
+
 def test_a_blank_in_the_data_is_not_zero(office):
     office.fill("A1:B4", [["x", "y"], [1, 0], [2, 7], [3, 5]])
     office.type("B3", "")

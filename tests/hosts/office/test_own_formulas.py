@@ -52,3 +52,15 @@ def test_the_pane_simulates_the_selected_cell_and_marks_the_result_after_any_edi
     photograph(opened, "simulation")
     opened.evaluate(f"host.edit('Model!{own_formulas.PRICE_SD}', [[9]])")
     expect(opened.locator(".stale")).to_have_count(1)
+
+
+def test_equal_unseeded_calls_in_one_formula_are_refused(opened):
+    opened.evaluate("host.texts['Model!H1'] = '=BAYES.RNORM(1)-BAYES.RNORM(1)'")
+    assert "would repeat its draws" in enter(opened, "Model!H1", "RNORM", 1)[0][0].message
+    assert abs(enter(opened, "Model!H2", "RNORM", 1)[0][0]) < 9
+
+
+def test_an_average_under_a_list_is_told_by_its_formula(opened):
+    fill(opened, "Model!H1", [[3], [4], [2], [3], [5], [1], [3]])
+    opened.evaluate("host.texts['Model!H7'] = '=AVERAGE(H1:H6)'")
+    assert "from 6 numbers" in enter(opened, "Model!J1", "BAYESTTEST", {"address": "Model!H1:H7"})[1][4]
