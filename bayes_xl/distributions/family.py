@@ -13,6 +13,12 @@ from bayes_xl.graph import Expr
 T = TypeVar("T")
 
 
+def unrepeated(argument: Any) -> np.ndarray:
+    """Undo an array's broadcasting, so that nothing is computed from it twice."""
+    array = np.asarray(argument)
+    return np.asarray(array[tuple(slice(None if stride else 1) for stride in array.strides)])
+
+
 @dataclass(frozen=True)
 class Domain:
     """An interval of numbers."""
@@ -32,7 +38,7 @@ class Domain:
 
     def contains_all(self, x: np.ndarray) -> bool:
         """Say whether all of `x` is inside, without looking twice at numbers that are broadcast."""
-        own = np.asarray(x[tuple(slice(None if stride else 1) for stride in x.strides)])
+        own = unrepeated(x)
         return bool(
             self.contains(own if self.whole or not own.size else np.array([own.min(), own.max()])).all()
         )

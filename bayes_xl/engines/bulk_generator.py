@@ -50,7 +50,7 @@ class BulkGenerator(np.random.Generator):
         return np.exp(np.log(self.standard_exponential(size)) / a)
 
     def standard_t(self, df: Any, size: Any) -> Any:  # type: ignore[override]
-        half = _unrepeated(df) / 2
+        half = df / 2
         return self.standard_normal(size) / np.sqrt(self.standard_gamma(half, size) / half)
 
     def beta(self, a: Any, b: Any, size: Any) -> Any:  # type: ignore[override]
@@ -63,7 +63,6 @@ class BulkGenerator(np.random.Generator):
         if size is None or not _within(shape, 0):
             return super().standard_gamma(shape, size)
         if not _within(shape, 1):
-            shape = _unrepeated(shape)
             return self.standard_gamma(shape + 1, size) * np.exp(np.log(self.random(size)) / shape)
 
         shapes = _flat(shape, size)
@@ -106,14 +105,8 @@ class BulkGenerator(np.random.Generator):
         return out
 
 
-def _unrepeated(argument: Any) -> Array:
-    """Undo broadcasting, so that nothing is computed twice."""
-    array = np.asarray(argument)
-    return np.asarray(array[tuple(slice(None if stride else 1) for stride in array.strides)])
-
-
 def _within(argument: Any, low: float, high: float = _LARGEST) -> bool:
-    own = _unrepeated(argument)
+    own = np.asarray(argument)
     return bool(own.size and low <= own.min() and own.max() <= high)
 
 

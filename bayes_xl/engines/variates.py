@@ -12,7 +12,7 @@ from bayes_xl.engines.jit import exp, inner, kernel, lgamma, log, log1p
 
 Array = np.ndarray
 
-SMALL_MEAN = 30.0  # counts below this mean are quicker to find by adding up probabilities. At least 10
+SMALL_MEAN = 60.0  # counts below this mean are quicker to find by adding up probabilities. At least 10
 CHUNK = 128  # counts that are added up side by side
 
 _STEP, _MIX, _REMIX = map(np.uint64, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB))

@@ -18,7 +18,7 @@ _NOT_FINITE = {"inf": "Inf", "-inf": "-Inf", "nan": None}
 @dataclass(frozen=True)
 class Frame:
     headers: Sequence[str]  # may repeat
-    columns: Sequence[Any]  # an array or a list for each header
+    columns: Sequence[Any] | np.ndarray  # an array or a list for each header
     notes: Sequence[str] = ()
 
     @classmethod
@@ -39,13 +39,18 @@ class Frame:
     def block(self) -> Block:
         """The header row, then the rows."""
         refuse_oversized(len(self), len(self.columns))
+        if isinstance(self.columns, np.ndarray) and np.isfinite(self.columns).all():
+            return [list(self.headers), *self.columns.T.tolist()]
         return [list(self.headers), *map(list, zip(*map(_cells, self.columns), strict=True))]
 
     def to_pandas(self, indexed: bool = False) -> "pd.DataFrame":
         """Convert to a DataFrame. With `indexed`, the first column is the index. Notes go to `attrs`."""
         import pandas as pd
 
-        frame = pd.DataFrame(dict(enumerate(self.columns)))
+        if isinstance(self.columns, np.ndarray):
+            frame = pd.DataFrame(self.columns.T, copy=False)
+        else:
+            frame = pd.DataFrame(dict(enumerate(self.columns)))
         if indexed:
             frame = frame.set_index(0).rename_axis(self.headers[0])
         frame.columns = list(self.headers[indexed:])

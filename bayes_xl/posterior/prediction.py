@@ -120,7 +120,9 @@ def _predicted(fit: Fit, newdata: Table | None, prob: float | None, wanted: str 
             spread = _attained(simulated, ends) if is_discrete else draw_quantiles(simulated, ends)
             with np.errstate(invalid="ignore"):  # some families have no mean
                 own = np.vstack([mean.mean(axis=1), *draw_quantiles(mean, ends), *spread])
-            parts.append(np.where(np.isnan(simulated).mean(axis=1) > _IMPOSSIBLE_SHARE, np.nan, own))
+            if np.isnan(simulated.min()):
+                own[:, np.isnan(simulated).mean(axis=1) > _IMPOSSIBLE_SHARE] = np.nan
+            parts.append(own)
         return np.vstack([*parts, *(scenario.probabilities(rows, at).mean(axis=0).T for at in categorical)])
 
     found = points.by_blocks(summarised, len(distinct), count * max(len(chances), len(columns)), "Predicting")
@@ -226,7 +228,7 @@ def _by_draw(
 
     points.for_blocks(fill, scenario.rows, draws, "Predicting")
     headers = [f"{name}[{row}]" for name in names for row in range(1, scenario.rows + 1)]
-    return Frame(headers, list(found.reshape(columns, draws)), scenario.notes)
+    return Frame(headers, found.reshape(columns, draws), scenario.notes)
 
 
 def _attained(simulated: np.ndarray, probs: tuple[float, float]) -> np.ndarray:

@@ -28,11 +28,11 @@ CASES = [
     ("standard_gamma", (by_row(1, 5, 1e12),), stats.gamma),
     ("beta", (by_row(0.2, 3, 900), by_row(2, 0.7, 40)), stats.beta),
     ("beta", (by_row(0.05, 3, 9), 2.0), stats.beta),
-    ("poisson", (by_row(0.02, 3, 29.9),), stats.poisson),
-    ("poisson", (by_row(8, 30, 1e8),), stats.poisson),
+    ("poisson", (by_row(0.02, 3, 59.9),), stats.poisson),
+    ("poisson", (by_row(8, 60, 1e8),), stats.poisson),
     ("poisson", (by_row(1, 2, 75),), stats.poisson),
-    ("binomial", (by_row(2, 59, 1e8), by_row(0.7, 0.5, 1e-7)), stats.binom),
-    ("binomial", (by_row(60, 400, 1e8), by_row(0.5, 0.9, 0.2)), stats.binom),
+    ("binomial", (by_row(2, 119, 1e8), by_row(0.7, 0.5, 1e-7)), stats.binom),
+    ("binomial", (by_row(120, 800, 1e8), by_row(0.5, 0.9, 0.2)), stats.binom),
 ]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayes_xl import graph as g
 from bayes_xl.distributions import Distribution, Domain
-from bayes_xl.distributions.family import OPEN_UNIT
+from bayes_xl.distributions.family import OPEN_UNIT, unrepeated
 from bayes_xl.graph import Axes, Expr
 from bayes_xl.model.lower.guards import barrier, valid_arguments
 from bayes_xl.model.lower.lowering import Lowering
@@ -66,11 +66,17 @@ def scalar_law(family: Distribution, arguments: Sequence[Expr]) -> Law:
         with np.errstate(all="ignore"):
             if all(argument.domain.contains_all(array) for argument, array in pairs):
                 # The arguments have each row's draws together, so the random numbers get that order too.
-                turned = (np.broadcast_to(array, shape).T for _, array in pairs)
+                turned = (unrepeated(np.broadcast_to(array, shape)).T for _, array in pairs)
                 return np.asarray(family.draw(rng, tuple(shape)[::-1], *turned), dtype=float).T
             valid = np.logical_and.reduce([argument.domain.contains(array) for argument, array in pairs])
             safe = [np.where(valid, array, 1.0 if each.domain.whole else 0.5) for each, array in pairs]
             return np.where(valid, family.draw(rng, shape, *safe), np.nan)
+
+    def mean(*arrays: np.ndarray) -> np.ndarray:
+        assert family.mean
+        return np.broadcast_to(
+            family.mean(*map(unrepeated, arrays)), np.broadcast_shapes(*map(np.shape, arrays))
+        )
 
     own_axes, drawing = ((),) * len(arguments), draw if family.proper else None
     return Law(
@@ -80,7 +86,7 @@ def scalar_law(family: Distribution, arguments: Sequence[Expr]) -> Law:
         log_density,
         (),
         drawing,
-        family.mean,
+        mean if family.mean else None,
         family,
         None,
         family.quantile,

@@ -1,5 +1,6 @@
 """A fit's parameters applied to rows of data: the fit's own, or new ones."""
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
@@ -132,7 +133,7 @@ class Scenario:
     def _computed(self, at: int, rows: Rows, compute: Compute, slicer: g.Slicer | None = None) -> np.ndarray:
         picked, predictive = self._every_row[rows], self._predictives[at]
         if not slicer and at not in self._slicers:
-            self._slicers[at] = predictive.slicer(self._draws.known)
+            self._slicers[at] = _remembering(predictive.slicer(self._draws.known))
         inputs = (slicer or self._slicers[at])(picked)
         return np.atleast_3d(predictive.computed(inputs, (self._draws.count, len(picked)), compute))
 
@@ -188,6 +189,18 @@ class Scenario:
     def probabilities(self, rows: Rows, at: int = 0) -> np.ndarray:
         """Compute the chances of one outcome's categories, which are the last dimension."""
         return self._computed(at, rows, lambda law, shape, arrays: needed(law.probabilities, law)(*arrays))
+
+
+def _remembering(slicer: g.Slicer) -> g.Slicer:
+    """Keep each thread's latest block, since its means, draws and chances are asked for in turn."""
+    latest = threading.local()
+
+    def evaluate(rows: np.ndarray) -> list[np.ndarray]:
+        if not np.array_equal(getattr(latest, "rows", None), rows):  # type: ignore[arg-type]
+            latest.rows, latest.values = rows, slicer(rows)
+        return list(latest.values)
+
+    return evaluate
 
 
 def _side_by_side(arrays: list[np.ndarray]) -> np.ndarray:

@@ -48,7 +48,7 @@ def _proposed(request: Request) -> api.Plan:
 def _output(fit: Fit) -> tuple[Sheet, str]:
     """The sheet, and a sentence on what it holds."""
     table = posterior.grid_table(fit)
-    values = np.column_stack(table.columns)
+    values = np.transpose(table.columns)
     held = "The next sheet has a row for each point, in named columns."
     room = min(limits.SHEET_ROWS - 1, limits.SPILL_CELLS // values.shape[1])
     if len(values) > room:

@@ -31,7 +31,7 @@ def of_new_rows(fit: Fit, rows: Table, cell: Area | None) -> list[list[Unknown]]
     """An input for the outcome in each new row, with its noise. Each formula has noise of its own."""
 
     def simulated(count: int, noise: np.random.Generator | None) -> np.ndarray:
-        return np.column_stack(posterior.simulate(fit, rows, count, noise=noise).columns)
+        return np.transpose(posterior.simulate(fit, rows, count, noise=noise).columns)
 
     draw = cache(
         lambda count, seed: simulated(count, streams.generator(seed, "new rows", str(cell and cell[:3])))
