@@ -33,10 +33,36 @@ def copy(target: Array, source: Array) -> None:
         target[i] = source[i]
 
 
+# A matrix's rows are taken four at a time. They are short, so the start and end of a loop are most of its cost.
+@inner
+def _four_dots(rows: Array, first: int, vector: Array) -> tuple[float, float, float, float]:
+    a = b = c = d = 0.0
+    for i in range(len(vector)):
+        a += rows[first, i] * vector[i]
+        b += rows[first + 1, i] * vector[i]
+        c += rows[first + 2, i] * vector[i]
+        d += rows[first + 3, i] * vector[i]
+    return a, b, c, d
+
+
+@inner
+def _add_four(target: Array, a: float, b: float, c: float, d: float, rows: Array, first: int) -> None:
+    for i in range(len(target)):
+        target[i] += (
+            a * rows[first, i] + b * rows[first + 1, i] + c * rows[first + 2, i] + d * rows[first + 3, i]
+        )
+
+
 @inner
 def _stretch(target: Array, source: Array, directions: Array, stretches: Array) -> None:
     copy(target, source)
-    for j in range(len(stretches)):
+    whole = len(stretches) // 4 * 4
+    for j in range(0, whole, 4):
+        a, b, c, d = _four_dots(directions, j, source)
+        a, b = a * (stretches[j] - 1.0), b * (stretches[j + 1] - 1.0)
+        c, d = c * (stretches[j + 2] - 1.0), d * (stretches[j + 3] - 1.0)
+        _add_four(target, a, b, c, d, directions, j)
+    for j in range(whole, len(stretches)):
         add(target, (stretches[j] - 1.0) * dot(directions[j], source), directions[j])
 
 
@@ -48,9 +74,13 @@ def drift(position: Array, step: float, momentum: Array, metric: Any, scratch: A
         _stretch(scratch, momentum, rows, stretches)
         for i in range(len(position)):
             position[i] += step * scales[i] * scratch[i]
-    else:
-        for i in range(len(position)):
-            position[i] += step * dot(rows[i], momentum)
+        return
+    whole = len(position) // 4 * 4
+    for j in range(0, whole, 4):
+        scratch[j], scratch[j + 1], scratch[j + 2], scratch[j + 3] = _four_dots(rows, j, momentum)
+    for j in range(whole, len(position)):
+        scratch[j] = dot(rows[j], momentum)
+    add(position, step, scratch)
 
 
 @inner
@@ -61,8 +91,11 @@ def whiten_gradient(gradient: Array, raw: Array, metric: Any) -> None:
         for i in range(len(raw)):
             raw[i] *= scales[i]
         _stretch(gradient, raw, rows, stretches)
-    else:
-        for i in range(len(raw)):
-            gradient[i] = raw[0] * rows[0, i]
-        for i in range(1, len(raw)):
-            add(gradient, raw[i], rows[i])
+        return
+    for i in range(len(raw)):
+        gradient[i] = 0.0
+    whole = len(raw) // 4 * 4
+    for j in range(0, whole, 4):
+        _add_four(gradient, raw[j], raw[j + 1], raw[j + 2], raw[j + 3], rows, j)
+    for j in range(whole, len(raw)):
+        add(gradient, raw[j], rows[j])
