@@ -33,7 +33,7 @@ def copy(target: Array, source: Array) -> None:
         target[i] = source[i]
 
 
-# A matrix's rows are taken four at a time. They are short, so the start and end of a loop are most of its cost.
+# A matrix's rows are taken four at a time, as starting and ending a loop is most of a short row's cost.
 @inner
 def _four_dots(rows: Array, first: int, vector: Array) -> tuple[float, float, float, float]:
     a = b = c = d = 0.0

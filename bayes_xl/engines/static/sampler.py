@@ -14,10 +14,10 @@ from bayes_xl.engines.static.skew import Skew
 
 METHOD = "static Hamiltonian Monte Carlo"
 
-# A normal's paths are circles. After a third of one, a draw's correlation with the last is -1/2: means gain
-# from that, and intervals are as good as from independent draws. Nearer to half a circle, intervals suffer.
+# A normal's paths are circles. After a third of one, a draw's correlation with the last is -1/2. Means gain
+# from that, and spreads and intervals are as good as with NUTS; nearer to half a circle, they would suffer.
 # The less normal a posterior is, the more steps it takes, and the more its periods and so the angles vary.
-_STEPS, _LEAST_ANGLES, _MOST_ANGLES = (2, 10), (2.08, 1.5), (2.25, 3.5)
+_RANGE_STEPS, _LEAST_ANGLES, _MOST_ANGLES = (2, 10), (2.08, 1.5), (2.25, 3.5)
 _LEAST_STEPS, _MOST_STEPS = 2, 16
 _REJECTION = 0.03  # the share of proposals to aim for
 _LARGEST_ERROR = 10.0  # in energy. NUTS allows 1,000, but its longer paths let an instability grow
@@ -53,7 +53,7 @@ def _straighten(chains: Chains, probes: Probes) -> Skew:
 
 
 def _sample(chains: Chains, skew: Skew, draws: int) -> Run | None:
-    steps = max(round(2 / chains.step), _LEAST_STEPS)
+    steps = max(round(2 / chains.step), _LEAST_STEPS)  # so that they are as long as NUTS's
     if steps > _MOST_STEPS:
         return None
     trial = _run(chains, skew, max(_TRIAL // len(chains.rngs), 10), steps, "Choosing the steps", math.inf)
@@ -84,7 +84,7 @@ def _run(chains: Chains, skew: Skew, draws: int, steps: int, stage: str, largest
     """Take `draws` transitions of `steps` steps. If any diverges, put the chains back and give None."""
     density, metric, starts = chains.coordinates.density, chains.metric.arrays, chains.positions
     straight = skew.straightened(starts)
-    least, most = (np.interp(steps, _STEPS, ends) for ends in (_LEAST_ANGLES, _MOST_ANGLES))
+    least, most = (np.interp(steps, _RANGE_STEPS, ends) for ends in (_LEAST_ANGLES, _MOST_ANGLES))
 
     def fill(chain: int, positions: np.ndarray, statistics: np.ndarray) -> None:
         rng, work = chains.rngs[chain], transition.workspace(density.size)
