@@ -6,7 +6,7 @@ over flat lists, since a loop over each short column would spend its time on mis
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Self
 
@@ -16,6 +16,7 @@ from scipy import sparse
 from bayes_xl.native import kernels
 from bayes_xl.native.builder import Builder, Loop, Number, Value
 from bayes_xl.native.machine import MachineCode, machine_code
+from bayes_xl.native.memory import PADDING
 from bayes_xl.native.module import module_text
 
 Array = np.ndarray
@@ -130,7 +131,23 @@ class _Writer:
 
     def stage(self, name: str, number: Value) -> AbstractContextManager[Loop]:
         """Loop over one stage's columns, entries or updates."""
-        return self.code.loop(self.index(f"stage_{name}", number), self.index(f"stage_{name}", number + 1))
+        return self.code.loop(*self.stage_ends(name, number))
+
+    def stage_ends(self, name: str, number: Value) -> tuple[Value, Value]:
+        return self.index(f"stage_{name}", number), self.index(f"stage_{name}", number + 1)
+
+    def diagonal(self, start: Value, stop: Value) -> Iterator[tuple[Loop, Value, int]]:
+        """Write loops over part of the result's diagonal. With one lane, most of it goes in whole vectors.
+
+        Each gives its loop, the address of its numbers and how many those are.
+        """
+        if self.lanes == 1:
+            middle = stop - ((stop - start) & (PADDING - 1))
+            with self.code.loop(start, middle, PADDING) as loop:
+                yield loop, self.code.element(self.result, loop.index), PADDING
+            start = middle
+        with self.code.loop(start, stop) as loop:
+            yield loop, self.code.element(self.result, loop.index * self.lanes), self.lanes
 
 
 @functools.cache
@@ -161,17 +178,18 @@ def _factorise(w: _Writer) -> None:
 
     _assemble(w)
     with code.loop(0, w.words["stages"]) as stage:
-        with w.stage("columns", stage.index) as column:
-            w.put(column.index, 1 / w.get(factor, column.index).intrinsic("sqrt"))
+        for _, address, lanes in w.diagonal(*w.stage_ends("columns", stage.index)):
+            code.store(1 / code.load(address, lanes=lanes).intrinsic("sqrt"), address)
         divide_columns(stage.index)
         with w.stage("updates", stage.index) as update:
             first, second, target = (w.index(name, update.index) for name in ("firsts", "seconds", "targets"))
             w.put(target, w.get(factor, target) - w.get(factor, first) * w.get(factor, second))
         divide_columns(stage.index)
-    with code.loop(0, w.words["size"]) as column:
-        log_volume = column.carry(code.widened(0.0, "double", w.lanes))
-        column.update(log_volume, log_volume + kernels.log(w.get(factor, column.index)))
-    w.put(w.words["assembled"], log_volume)
+    sums = []
+    for loop, address, lanes in w.diagonal(code.widened(0, "i64", 1), w.words["size"]):
+        sums.append(loop.carry(code.widened(0.0, "double", lanes)))
+        loop.update(sums[-1], sums[-1] + kernels.log(code.load(address, lanes=lanes)))
+    w.put(w.words["assembled"], sums[0] if w.lanes > 1 else sums[0].lanes_summed() + sums[1])
 
 
 def _solve(w: _Writer) -> None:
@@ -192,8 +210,10 @@ def _subtract(w: _Writer, entry: Value, onto: str, times: str) -> None:
 
 
 def _divide(w: _Writer) -> None:
-    with w.code.loop(0, w.words["size"]) as column:
-        w.put(column.index, w.get(w.result, column.index) * w.get(w.source, column.index))
+    code = w.code
+    for loop, address, lanes in w.diagonal(code.widened(0, "i64", 1), w.words["size"]):
+        inverse = code.load(code.element(w.source, loop.index * w.lanes), lanes=lanes)
+        code.store(code.load(address, lanes=lanes) * inverse, address)
 
 
 _FUNCTIONS = (_factorise, _solve, _solve_transposed)

@@ -57,7 +57,7 @@ class HamiltonianSampler:
         self._proposal = proposal
         self._kicks = _FIRST_KICKS  # the mean number in a path
         self._chains = [
-            _Chain(at, rng, proposal.draw(rng, 1)[0], rng.standard_normal(len(conditional.places)))
+            _Chain(at, rng, proposal.draw(rng, 1)[0], conditional.stretch.unwhiten(rng.standard_normal(len(conditional.places))))
             for at, rng in enumerate(rngs)
         ]
         self._statistics = np.empty((0, 2))
@@ -159,7 +159,7 @@ class _Stepper:
         self._scratch = (
             np.empty((2, cholesky.length)),
             np.empty((transition.WORK_ROWS, size)),
-            np.empty(len(conditional.point)),
+            *np.empty((2, len(conditional.point))),
         )
         self._momenta = np.empty((most_steps + 1, size))
         self._points = np.empty((most_steps + 1, len(conditional.point)))
