@@ -16,6 +16,7 @@ _TAIL = 0.05
 _BLOCK_NUMBERS = 64_000  # a block of quantities stays in the cache
 _TASK_BLOCKS = 16
 _MOST_SHORT_KEYS = 2**13  # draws. More leave too few of 32 bits beside their positions
+_MERGES = 8
 _MOST_MOVES = 8  # for each draw
 _EXACT_LAGS = 1024  # later autocorrelations are sampled, so that long unmixed chains take no quadratic time
 _ROUNDING = 4e-15  # a quantity that varies by less is a constant, like the diagonal of a correlation matrix
@@ -33,7 +34,7 @@ def summarise(draws: Array, cores: int | None = None) -> Convergence:
     width = max(1, _BLOCK_NUMBERS // total)
 
     def summarise_part(part: range) -> None:
-        work, places = np.empty((3, total)), np.empty((3, total), np.uint32)
+        work, places = np.empty((3, total + 2)), np.empty((4, total + _MERGES), np.uint32)
         room = np.empty((width, total), np.uint32 if total <= _MOST_SHORT_KEYS else np.uint64)
         for first in part[::width]:
             series = _split(draws[:, :, first : min(first + width, part.stop)])
@@ -118,25 +119,29 @@ def _rank_normalise(ascending: Array, order: Array, scores: Array, firsts: Array
 
 
 @inner
-def _fold(ascending: Array, order: Array, distances: Array, folded_order: Array) -> None:
+def _fold(fenced: Array, order: Array, belows: Array, distances: Array, folded_order: Array) -> None:
     """Sort the distances from the median, by merging the draws below it with those above.
 
-    One merge works outwards and another inwards, and the processor runs them side by side.
+    `fenced` has the sorted draws between -inf and inf. Each step of a merge waits for the last, so several
+    merges take turns, and `belows` holds their places.
     """
     half, at = len(order) // 2, np.uintp  # an unsigned index needs no test for being negative
-    median = (ascending[half - 1] + ascending[half]) / 2
-    below, lowest = half - 1, 0
-    for step in range(half):
-        above, highest = below + step + 1, lowest + 2 * half - 1 - step
-        down, up = median - ascending[at(below)], ascending[at(above)] - median
-        distances[step], folded_order[step] = min(down, up), order[at(above - (down < up) * (step + 1))]
-        below -= down < up
-        down, up, place = median - ascending[at(lowest)], ascending[at(highest)] - median, 2 * half - 1 - step
-        distances[at(place)], folded_order[at(place)] = (
-            max(down, up),
-            order[at(highest - (down >= up) * place)],
-        )
-        lowest += down >= up
+    median, steps = (fenced[half] + fenced[half + 1]) / 2, -(-2 * half // _MERGES)
+    for merge in range(_MERGES):
+        first = min(merge * steps, 2 * half - steps)
+        fewest, most = max(first - half, 0), min(first, half)  # of the first distances, that lie below
+        while fewest < most:
+            taken = (fewest + most) // 2
+            is_taken = median - fenced[half - taken] < fenced[half + first - taken] - median
+            fewest, most = (taken + 1, most) if is_taken else (fewest, taken)
+        belows[merge] = half - fewest
+    for step in range(steps):
+        for merge in range(_MERGES):
+            below, place = np.int64(belows[merge]), min(merge * steps, 2 * half - steps) + step
+            down, up = median - fenced[at(below)], fenced[at(below + place + 1)] - median
+            distances[at(place)] = smaller(down, up)
+            folded_order[at(place)] = order[at(below - 1 + (down >= up) * (place + 1))]
+            belows[merge] = below - (down < up)
 
 
 @inner
@@ -218,8 +223,10 @@ def _summarise(
     series: Array, keys: Array, bits: int, length: int, scores: Array, work: Array, places: Array, out: Array
 ) -> bool:
     """Fill `out` with the checks of each row of `series`. Returns False unless `keys` nearly sort them."""
-    ascending, distances, scored = work[0], work[1], work[2]
-    total, order, folded_order, firsts = len(ascending), places[0], places[1], places[2]
+    total, fenced = series.shape[1], work[0]
+    fenced[0], fenced[total + 1] = -math.inf, math.inf
+    ascending, distances, scored = fenced[1 : total + 1], work[1, :total], work[2, :total]
+    order, folded_order, firsts, belows = places[0, :total], places[1, :total], places[2], places[3]
     for k in range(len(series)):
         values, spoilt = series[k], 0.0
         for i in range(total):
@@ -238,7 +245,7 @@ def _summarise(
         within, pooled = _centre(scored, length)
         out[k, 1] = _effective_size(scored, length, within, pooled)
 
-        _fold(ascending, order, distances, folded_order)
+        _fold(fenced, order, belows, distances, folded_order)
         _rank_normalise(distances, folded_order, scores, firsts, scored)
         folded_within, folded_pooled = _centre(scored, length)
         out[k, 0] = math.sqrt(max(pooled / within, folded_pooled / folded_within if folded_pooled else 0.0))
