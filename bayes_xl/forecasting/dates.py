@@ -38,7 +38,7 @@ def read_dates(column: Column) -> np.ndarray:
     texts = [column.shown(row) for row in rows.tolist()] if column.cells.distinct else []
     periods = {text: _period(text) for text in set(texts)}
     if not any(periods.values()):
-        return _unpacked(column.numbers())
+        return _unpacked(column.numbers().copy())
     _refuse_days_without_years(column, rows, texts)
     # Excel turns some of a column's "Jan 2024" into dates as they are typed, and leaves others as text.
     is_period = np.array([periods[text] is not None for text in texts])

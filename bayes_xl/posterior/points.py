@@ -100,7 +100,11 @@ def elements(fit: Fit, values: Values, positions: Sequence[int]) -> np.ndarray:
     for quantity in fit.model.reported:
         size = math.prod(quantity.shape)
         if len(own := np.flatnonzero((first <= wanted) & (wanted < first + size))):
-            found[own] = values[quantity.name].reshape(-1, size).T[wanted[own] - first]
+            rows, picked = values[quantity.name].reshape(-1, size).T, wanted[own] - first
+            if len(own) == len(wanted) and rows[0].flags.c_contiguous and (np.diff(picked) == 1).all():
+                (found := rows[picked[0] : picked[-1] + 1]).flags.writeable = False  # it needs no copy
+                break
+            found[own] = rows[picked]
         first += size
     return found.T
 

@@ -45,7 +45,7 @@ def precis_of(fit: Fit, positions: list[int], prob: float | None = None) -> Fram
             mean, sd = _moments(own, cell_weights)
         return np.vstack([mean, sd, quantiles(sample, tails(prob))])
 
-    table = points.by_blocks(summarised, len(positions), 4 * points.count(spread), "Summarising")
+    table = points.by_blocks(summarised, len(positions), points.count(spread), "Summarising")
     mean, sd, ends = table[0], table[1], table[2:]
     found = fit.sampling.convergence if fit.sampling else None
     checks = {name: getattr(found, name)[positions] for name in _CHECKS} if found else {}
@@ -108,10 +108,10 @@ def grid_table(fit: Fit) -> Frame:
 def _moments(values: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     with np.errstate(all="ignore"):  # an infinite value, or a single one, has no sd
         mean = np.average(values, axis=0, weights=weights)
-        variance = np.average((values - mean) ** 2, axis=0, weights=weights)
+        gaps = values - mean
         if weights is None:
-            variance = variance * len(values) / (len(values) - 1)
-        return mean, np.sqrt(variance)
+            return mean, np.sqrt(np.einsum("ij,ij->j", gaps, gaps) / (len(values) - 1))
+        return mean, np.sqrt(np.average(gaps**2, axis=0, weights=weights))
 
 
 def _of_quap(

@@ -7,7 +7,7 @@ from bayes_xl.model import Model
 
 _LEAST_ROWS = 1000
 # The work of one step of NUTS, in numbers computed. With less, NUTS is done in about a tenth of a second.
-_LEAST_WORK, _WORK_OF_A_PARAMETER = 60_000, 100
+_LEAST_WORK, _WORK_OF_A_PARAMETER = 30_000, 100
 
 
 def tries_structure(model: Model, options: Options) -> bool:

@@ -26,15 +26,16 @@ from bayes_xl.model import Model, Space
 from bayes_xl.model.structure.latent import LatentStructure
 from bayes_xl.native import compile_density
 
-_ROUNDS, _MOST_THINNING = 5, 16
+_ROUNDS, _MOST_THINNING = 5, 8
 _HOPELESS = 0.1  # of the effective sample size that is wanted
 _MOST_PROPOSED = 500  # parameters at once
 _PROBES = 16
 # The sd of the log weights of draws from the conditional normal: only rounding, or little enough to accept.
 _EXACT_SPREAD, _CLOSE_SPREAD = 1e-5, 0.5
 # A factor may need this many products for each operation of the density, and some more. One that is
-# exact may need more, since it spares all gradients and serves several draws at once.
-_UPDATES, _EXACT_UPDATES = (0.05, 20_000), (0.4, 500_000)
+# exact may need more, since it spares all gradients and serves several draws at once. So may the last resort.
+_UPDATES, _AMPLE_UPDATES = (0.05, 20_000), (0.4, 500_000)
+_UPDATES_ONCE = 5e6  # if no hyperparameter changes the factor
 
 
 def fit_by_structure(
@@ -102,8 +103,10 @@ def _of_latent(
     """Offer the samplers that use the conditional normal of the latent parameters."""
     objective = space.objective(jacobian=True)
     value = compile_density(objective, gradient=False)
-    share, more = _EXACT_UPDATES if structure.is_normal else _UPDATES
-    if not (layout := Layout.of(structure, share * value.cost + more)):
+    usual, ample = (share * value.cost + more for share, more in (_UPDATES, _AMPLE_UPDATES))
+    if not len(structure.hyper):
+        usual = ample = _UPDATES_ONCE
+    if not (layout := Layout.of(structure, ample if structure.is_normal else usual, ample)):
         return
     if not (approximation := laplace.approximate(layout, objective, start)):
         return

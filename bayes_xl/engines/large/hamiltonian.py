@@ -23,6 +23,7 @@ Array = np.ndarray
 
 # The steps of all chains together in a window of adaptation.
 _SHORT_WINDOW, _MOST_SHORT_WINDOWS, _LONG_WINDOWS = 64, 20, (256, 384, 512)
+_REFIT_DRAWS = 128
 _FIRST_KICKS, _MOST_KICKS = 4.0, 24.0
 _ACCEPTANCE = 0.8  # of the paths
 _LEAST_MOVES = 0.15  # the share of the hyperparameters' proposals that are taken
@@ -57,7 +58,12 @@ class HamiltonianSampler:
         self._proposal = proposal
         self._kicks = _FIRST_KICKS  # the mean number in a path
         self._chains = [
-            _Chain(at, rng, proposal.draw(rng, 1)[0], conditional.stretch.unwhiten(rng.standard_normal(len(conditional.places))))
+            _Chain(
+                at,
+                rng,
+                proposal.draw(rng, 1)[0],
+                conditional.stretch.unwhiten(rng.standard_normal(len(conditional.places))),
+            )
             for at, rng in enumerate(rngs)
         ]
         self._statistics = np.empty((0, 2))
@@ -71,7 +77,9 @@ class HamiltonianSampler:
             drift = np.abs(self._proposal.location - before.location) / self._proposal.scale
             if window >= 2 and (moves > _WANTED_MOVES or (drift < 0.5).all()):
                 break
-        for total in _LONG_WINDOWS:
+        for window, total in enumerate(_LONG_WINDOWS):
+            if window and moves < 1.25 * _WANTED_MOVES:
+                self._refit_latent()
             moves, acceptance = self._adapt(total)
             if moves > 1.25 * _WANTED_MOVES and acceptance > 0.6:
                 break
@@ -112,6 +120,16 @@ class HamiltonianSampler:
                 "gradients a path", self._kicks, "More are needed the further the posterior is from normal."
             ),
         )
+
+    def _refit_latent(self) -> None:
+        """Fit the latent parameters' normal to some further draws."""
+        kept: dict[tuple[int, int], Array] = {}
+        count = math.ceil(_REFIT_DRAWS / len(self._chains))
+        self._run(
+            count, 2, "Warming up", lambda chain, first, points: kept.update({(chain, first): points.copy()})
+        )
+        self.warmup += 2 * count
+        self._conditional = self._conditional.refitted(np.vstack([kept[key] for key in sorted(kept)]))
 
     def _refit(self, hypers: Array, moves: float) -> None:
         """Fit the proposal to the chains' hyperparameters, of which the share `moves` are new."""
@@ -178,7 +196,7 @@ class _Stepper:
         # A quarter turn takes a normal to an independent point. Varying it avoids resonances.
         angles = np.pi / 2 * rng.uniform(0.8, 1.2, rows)
         counts = (kicks + rng.random(rows)).astype(np.int64)
-        fill_normals(rng, self._momenta[:rows].ravel())
+        fill_normals(rng.integers(2**63), self._momenta[:rows].ravel())
         paths = (self._momenta, counts, angles, allowances[1])
         points, statistics = self._points[:rows], np.empty((rows, 2))
         transition.run(

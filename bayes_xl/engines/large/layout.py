@@ -29,22 +29,26 @@ class Layout:
     parts: list[sparse.csr_array]  # maps of the latent parameters that add up to them, and are not linked
 
     @classmethod
-    def of(cls, structure: LatentStructure, most_updates: float) -> Self | None:
-        """Plan a factor that needs at most `most_updates` products, if there is one."""
+    def of(cls, structure: LatentStructure, most_updates: float, at_worst: float) -> Self | None:
+        """Plan a factor that needs at most `most_updates` products, or else `at_worst` with all set apart."""
         size = len(structure.latent) + 1  # with the constant
         patterns = [abs(factor.design).cross_product() for factor in structure.factors]
         parts = [sparse.eye_array(size, format="csr")]
         owners, sizes = np.unique(structure.owners, return_counts=True)
-        for owner in owners[np.argsort(-sizes, kind="stable")][: _MOST_SET_APART + 1]:
+        groupings = owners[np.argsort(-sizes, kind="stable")][
+            : min((sizes > 1).sum(), _MOST_SET_APART)
+        ].tolist()
+        while True:
             pairs = zip(structure.factors, patterns, strict=True)
             rows, columns, values = Entries.joined([_apart(*pair, list(map(abs, parts))) for pair in pairs])
             links = Entries(rows % size, columns % size, values).matrix(size)[:-1, :-1]
-            if elimination := eliminate(links, most_updates):
+            if elimination := eliminate(links, most_updates if groupings else at_worst):
                 return cls(structure, elimination, parts)
+            if not groupings:
+                return None
             rest = parts.pop()
-            apart = rest @ structure.departures(owner)
+            apart = rest @ structure.departures(groupings.pop(0))
             parts += [apart, rest - apart]
-        return None
 
     @property
     def is_complete(self) -> bool:

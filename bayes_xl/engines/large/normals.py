@@ -1,14 +1,13 @@
-"""Standard normal numbers in bulk. Compiled, NumPy's own method makes them three times as fast."""
-
-from typing import Any
+"""Standard normal numbers in bulk, in memory that the caller holds."""
 
 import numpy as np
 
-from bayes_xl.engines.jit import kernel
+from bayes_xl.engines import variates
 
 
-@kernel
-def fill_normals(rng: Any, out: np.ndarray) -> None:
-    """Fill a vector from the generator `rng`."""
-    for i in range(len(out)):
-        out[i] = rng.standard_normal()
+def fill_normals(key: int, out: np.ndarray) -> None:
+    """Fill a vector of any length from the stream of `key`."""
+    half = len(out) // 2
+    variates.normals(key, out[:half], out[half : 2 * half])
+    if len(out) % 2:
+        variates.normals(key ^ 1, out[-1:], np.empty(1))

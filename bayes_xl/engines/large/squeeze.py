@@ -46,11 +46,10 @@ class Squeeze:
             white = self._axes.T @ factors[at].design.dense(rows)[:size]
             parts[task] = self._moments(white, *(each[rows] for each in derivatives[at]))
 
-        factors, x = (
-            [factor for factor in structure.factors if factor.is_likelihood],
-            np.append(self._peak, 1.0),
-        )
-        derivatives = [structure.derivatives(each, each.design.times(x), np.empty(0), 3) for each in factors]
+        factors = [factor for factor in structure.factors if factor.is_likelihood]
+        derivatives = [
+            structure.derivatives(f, structure.predictor_at(f, self._peak), np.empty(0), 3) for f in factors
+        ]
         step = max(_TASK_NUMBERS // size, 4096)
         tasks = [
             (at, first) for at, each in enumerate(factors) for first in range(0, each.design.shape[0], step)

@@ -113,8 +113,7 @@ class Hyperparameters:
 
     def store(self, held: Held, draws: Draws, chain: int, first: int) -> None:
         if self.is_exact:
-            rng = np.random.default_rng(held.fresh_seed)
-            self.conditional.draw(held.proposed, held.repeats, rng, draws, chain, first)
+            self.conditional.draw(held.proposed, held.repeats, held.fresh_seed, draws, chain, first)
         else:
             draws.put(chain, first, self.conditional.points(held.proposed, self._normals(held.seeds))[0])
 
@@ -122,5 +121,5 @@ class Hyperparameters:
         """Make a vector z from each seed."""
         z = np.empty((len(seeds), len(self.conditional.places)))
         for row, seed in zip(z, seeds.tolist(), strict=True):
-            fill_normals(np.random.default_rng(seed), row)
+            fill_normals(seed, row)
         return z

@@ -69,6 +69,13 @@ class LatentStructure:
         arrays = g.evaluate(self.multipliers, self._by_variable(hypers))
         return np.column_stack([np.broadcast_to(array, len(hypers)) for array in arrays])
 
+    def predictor_at(self, factor: Factor, point: Array) -> Array:
+        """Evaluate a factor's predictor at a point of the space."""
+        products = np.outer(
+            self.multipliers_at(point[None, self.hyper])[0], np.append(point[self.latent], 1.0)
+        )
+        return factor.design.times(products.ravel()[: factor.design.shape[1]])
+
     def derivatives(self, factor: Factor, predictor: Array, hyper: Array, order: int = 1) -> list[Array]:
         """Evaluate the first derivatives of a factor's log density, at each element of its predictor."""
         axes, exprs = factor.predictor.axes, [factor.slope]
