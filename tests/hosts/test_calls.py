@@ -11,7 +11,8 @@ from tests.hosts import calls
 
 def test_the_table_covers_the_registry():
     # Those that follow a workbook's formulas are tested in each host's own workbooks.
-    by_values = {name for name, spec in registry.functions().items() if not spec.reads_workbook}
+    specs = registry.functions().values()
+    by_values = {spec.name for spec in specs if spec.uses_book or not spec.reads_workbook}
     assert {call.name for call in calls.CALLS} == by_values
     assert len({call.id for call in calls.CALLS}) == len(calls.CALLS)
 
