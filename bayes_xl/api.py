@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from bayes_xl.engines.grid.axes import read_axes
 from bayes_xl.engines.options import Options, totals_in
 from bayes_xl.engines.records import FactorLevels, Record, ShownElements
 from bayes_xl.errors import ModelError, OptionError
+from bayes_xl.immutable import immutable
 from bayes_xl.language.syntax import Program
 from bayes_xl.model import Model, bind
 from bayes_xl.posterior.fitted_rows import gaps_between
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from bayes_xl.forecasting.python import Forecast
 
 
-@dataclass(frozen=True)
+@immutable
 class Plan:
     """Checked inputs, which settle the fit. Making one is quick."""
 

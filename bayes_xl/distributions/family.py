@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from bayes_xl.errors import ModelError, suggest
 from bayes_xl.graph import Expr
+from bayes_xl.immutable import immutable
 
 T = TypeVar("T")
 
@@ -19,7 +20,7 @@ def unrepeated(argument: Any) -> np.ndarray:
     return np.asarray(array[tuple(slice(None if stride else 1) for stride in array.strides)])
 
 
-@dataclass(frozen=True)
+@immutable
 class Domain:
     """An interval of numbers."""
 
@@ -53,7 +54,7 @@ COUNT = Domain("a whole number, 0 or more", lower=0, closed=True, whole=True)
 BINARY = Domain("0 or 1", lower=0, upper=1, closed=True, whole=True)
 
 
-@dataclass(frozen=True)
+@immutable
 class Argument:
     name: str  # as in R
     domain: Domain
@@ -70,7 +71,7 @@ class Standardised(NamedTuple):
     log_density: Callable[[Expr], Expr]  # of the standard variate
 
 
-@dataclass(frozen=True)
+@immutable
 class Distribution:
     """A scalar family. Its functions may assume valid arguments and a value inside the support."""
 

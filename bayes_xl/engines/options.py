@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Self
 
 from bayes_xl import language, limits
 from bayes_xl.engines import option_values as values
 from bayes_xl.errors import OptionError, listing, suggest
+from bayes_xl.immutable import immutable
 from bayes_xl.language.syntax import Program
 from bayes_xl.model import Settings
 from bayes_xl.table.cells import CellError, Range
@@ -47,7 +48,7 @@ _WITHOUT_EFFECT = {
 Entry = tuple[str, Any, str]  # name, value, and the place to put before a message
 
 
-@dataclass(frozen=True)
+@immutable
 class Options:
     seed: int = 1
     chains: int = 4

@@ -1,8 +1,8 @@
 """Typed records of how a fit was found, and the base of any other record that is kept with a fit."""
 
-from dataclasses import dataclass
-
 import numpy as np
+
+from bayes_xl.immutable import immutable
 
 Array = np.ndarray
 
@@ -15,7 +15,7 @@ class Record:
     """
 
 
-@dataclass(frozen=True)
+@immutable
 class GivenPoints(Record):
     """What was computed at each point of a grid that the user gave."""
 
@@ -24,7 +24,7 @@ class GivenPoints(Record):
     cuts_off: bool  # a share of the posterior worth a mention lies beyond the grid's ends
 
 
-@dataclass(frozen=True)
+@immutable
 class Quadrature(Record):
     """What was found by integrating over a grid that was chosen to cover the posterior."""
 
@@ -34,7 +34,7 @@ class Quadrature(Record):
     weights: Array  # of those points; they sum to 1
 
 
-@dataclass(frozen=True)
+@immutable
 class Grid(Record):
     """The layout of a grid. Exactly one of `given` and `chosen` is set."""
 
@@ -45,7 +45,7 @@ class Grid(Record):
     chosen: Quadrature | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Approximation(Record):
     """QUAP's normal distribution, over the elements of `model.reported`."""
 
@@ -54,7 +54,7 @@ class Approximation(Record):
     is_normal: Array  # False for a curved definition, which only the draws describe
 
 
-@dataclass(frozen=True)
+@immutable
 class Convergence(Record):
     """Checks of each quantity's draws. They are NaN for one that is constant or not finite, or too short."""
 
@@ -63,7 +63,7 @@ class Convergence(Record):
     ess_tail: Array
 
 
-@dataclass(frozen=True)
+@immutable
 class Trajectories(Record):
     """What NUTS did on its way to each draw. The arrays are shaped (chains, draws)."""
 
@@ -77,7 +77,7 @@ class Trajectories(Record):
     adapt_delta: float  # the mean acceptance that the step size was tuned for
 
 
-@dataclass(frozen=True)
+@immutable
 class Finding(Record):
     """A row that a sampler adds to DIAGNOSE."""
 
@@ -87,7 +87,7 @@ class Finding(Record):
     passes: bool | None = None  # None for a fact that is neither good nor bad
 
 
-@dataclass(frozen=True)
+@immutable
 class Sampling(Record):
     """How a fit's draws were made, by any method that draws from the posterior itself."""
 
@@ -100,7 +100,7 @@ class Sampling(Record):
     trajectories: Trajectories | None = None  # from NUTS only
 
 
-@dataclass(frozen=True)
+@immutable
 class Walk(Record):
     """The first moves of a classic sampler's first chain after warm-up, kept for the option show=steps."""
 
@@ -111,14 +111,14 @@ class Walk(Record):
     moved: tuple[str, ...] = ()  # Gibbs's: the element that each move drew anew
 
 
-@dataclass(frozen=True)
+@immutable
 class ShownElements(Record):
     """A front end's choice of the rows of a fit's default table, in place of the option `depth`."""
 
     labels: tuple[str, ...]  # of elements of `model.reported`, in the table's order
 
 
-@dataclass(frozen=True)
+@immutable
 class ElementNames(Record):
     """A front end's names for the elements of `model.reported`, which tables show and expressions may use."""
 
@@ -126,14 +126,14 @@ class ElementNames(Record):
     aliases: dict[str, int]  # positions by the addresses of their cells, in lower case and without $
 
 
-@dataclass(frozen=True)
+@immutable
 class ModelText(Record):
     """What MODELTEXT shows for a translated sheet. Their comments say which cells they stand for."""
 
     lines: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class FactorLevels(Record):
     """The levels of a formula's factors. New rows may have no others, and are skipped if they have blanks."""
 

@@ -1,6 +1,6 @@
 """A forecast tried on the end of its own past, against the naive one that repeats the last season."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from bayes_xl.engines.options import Options
 from bayes_xl.forecasting.paths import outlook_of
 from bayes_xl.forecasting.seasons import usable
 from bayes_xl.forecasting.series import FEWEST_VALUES, Problem, Series
+from bayes_xl.immutable import immutable
 from bayes_xl.posterior.intervals import tails
 
 Array = np.ndarray
@@ -15,7 +16,7 @@ Array = np.ndarray
 _FOLDS = 3  # for one series. Several give enough cases with one each
 
 
-@dataclass(frozen=True)
+@immutable
 class Backtest:
     """Each held-back period that has a value, with what was forecast for it from earlier periods alone."""
 

@@ -1,6 +1,6 @@
 """The regular calendar behind some dates. It numbers the periods, and gives the dates of later ones."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Literal
@@ -9,6 +9,7 @@ import numpy as np
 
 from bayes_xl.engines.records import Record
 from bayes_xl.forecasting.dates import MONTHS
+from bayes_xl.immutable import immutable
 
 Array = np.ndarray
 
@@ -25,7 +26,7 @@ _Roll = Literal["modifiedpreceding", "modifiedfollowing"]
 _ROLLS: tuple[_Roll, ...] = ("modifiedpreceding", "modifiedfollowing")
 
 
-@dataclass(frozen=True)
+@immutable
 class Calendar(Record):
     """Periods that are `step` apart from `origin`, counted in plain numbers, days or months.
 

@@ -1,13 +1,13 @@
 """The options that only a forecast has, taken out from among those of the sampler."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Self
 
 from bayes_xl import limits
 from bayes_xl.engines import option_values as values
 from bayes_xl.engines.options import Options, entries_of
 from bayes_xl.errors import OptionError, listing, suggest
+from bayes_xl.immutable import immutable
 from bayes_xl.language import write_text
 from bayes_xl.table.cells import Range
 from bayes_xl.table.column import show
@@ -45,7 +45,7 @@ _ALIASES = {"from_": "from", "dates": "date", "values": "value", "season": "peri
 _OF_SAMPLER = ("prob", "seed", "totals", "time_limit", "chains", "iter", "warmup", "adapt_delta", "cores")
 
 
-@dataclass(frozen=True)
+@immutable
 class Choices:
     """How to read the data, and how much to draw. What is None is found from the data."""
 

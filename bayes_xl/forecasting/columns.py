@@ -1,19 +1,18 @@
 """Which columns of a table hold the dates, the values, the predictors and the names of the series."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayes_xl.errors import DataError, listing, suggest
 from bayes_xl.forecasting.calendars import NUMBERED, Calendar, calendar_of
 from bayes_xl.forecasting.choices import Choices
 from bayes_xl.forecasting.dates import has_dates_as_text, read_dates
+from bayes_xl.immutable import immutable
 from bayes_xl.table import Column, Table
 
 _RECENT = ((1900, 2100), (18264, 73051))  # as years, and from 1950 as Excel's dates
 
 
-@dataclass(frozen=True)
+@immutable
 class Timeline:
     """A column of dates, with each row's period on the calendar that they follow."""
 
@@ -22,7 +21,7 @@ class Timeline:
     positions: np.ndarray
 
 
-@dataclass(frozen=True)
+@immutable
 class Columns:
     timeline: Timeline
     value: Column

@@ -1,10 +1,9 @@
 """One series as a model's data: its rows, the waves of its seasons, and its standardised predictors."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayes_xl.forecasting.seasons import Waves, usable, waves_for
+from bayes_xl.immutable import immutable
 from bayes_xl.table import Table
 
 Array = np.ndarray
@@ -12,7 +11,7 @@ Array = np.ndarray
 _LONGEST_DRIFT = 200  # periods in a season whose every period gets an adjustment of its own
 
 
-@dataclass(frozen=True)
+@immutable
 class History:
     """The past on a model's own scale, and what is known of the periods up to the end of the horizon."""
 

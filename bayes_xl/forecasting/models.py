@@ -6,19 +6,20 @@ Wibowo and Schmidt (International Journal of Forecasting 41, 2025). `base` is th
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from bayes_xl.forecasting.history import History
+from bayes_xl.immutable import immutable
 
 Array = np.ndarray
 
 _LEAST = 0.001  # of a positive series' mean: a simulated value below it updates the level as if it were this
 
 
-@dataclass(frozen=True)
+@immutable
 class Member:
     """A model of one series, with its data."""
 

@@ -1,7 +1,6 @@
 """The possible futures of one series: choose its models, fit them, and pool their simulated paths."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from bayes_xl.forecasting.models import Member
 from bayes_xl.forecasting.runs import Run, run_member
 from bayes_xl.forecasting.seasons import usable
 from bayes_xl.forecasting.series import Problem, Series
+from bayes_xl.immutable import immutable
 
 Array = np.ndarray
 
@@ -21,7 +21,7 @@ _LONGEST_PAST = 2000  # periods. Smoothing has long forgotten earlier ones
 _SMALL_COUNT = 20
 
 
-@dataclass(frozen=True)
+@immutable
 class Outlook:
     """A series' simulated paths, and the fits behind them."""
 

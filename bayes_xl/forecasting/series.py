@@ -1,6 +1,6 @@
 """A table as series on a regular calendar, each split into its past and the periods to forecast."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from bayes_xl.forecasting.calendars import Calendar
 from bayes_xl.forecasting.choices import Choices
 from bayes_xl.forecasting.columns import Columns, assign_columns
 from bayes_xl.forecasting.dates import read_dates
+from bayes_xl.immutable import immutable
 from bayes_xl.table import Column, Table
 from bayes_xl.table.column import show
 from bayes_xl.table.python_data import column_from_python
@@ -20,7 +21,7 @@ Array = np.ndarray
 FEWEST_VALUES = 4
 
 
-@dataclass(frozen=True)
+@immutable
 class Series(Record):
     """One series, with a row for each period from its first value to the end of the horizon."""
 
@@ -36,7 +37,7 @@ class Series(Record):
         return replace(self, past=past, actual=actual, predictors=self.predictors[: len(self.past)])
 
 
-@dataclass(frozen=True)
+@immutable
 class Problem(Record):
     """What is to be forecast. All the series share one calendar and one horizon."""
 

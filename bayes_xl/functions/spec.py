@@ -1,10 +1,10 @@
 """How a worksheet function or an analysis describes itself. Every host's stubs are generated from this."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Literal
 
+from bayes_xl.immutable import immutable
 from bayes_xl.reports.layout.sheets import Report
 from bayes_xl.table.cells import Block, Cell, Origin, Range
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Given = Range | None
 
 
-@dataclass(frozen=True)
+@immutable
 class FormulaCell(Origin):
     """The cell that calls a function, with its formula if the host can tell it."""
 
@@ -30,7 +30,7 @@ class Kind(Enum):
     CELLS = "cells"  # a reference whose formulas are followed; it arrives as `sheet.source.Cells`
 
 
-@dataclass(frozen=True)
+@immutable
 class Argument:
     name: str  # letters, digits and underscores
     help: str  # one sentence, under 255 characters
@@ -38,7 +38,7 @@ class Argument:
     optional: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class FunctionSpec:
     name: str
     group: str
@@ -58,7 +58,7 @@ class FunctionSpec:
         return self.uses_book or any(argument.kind is Kind.CELLS for argument in self.arguments)
 
 
-@dataclass(frozen=True)
+@immutable
 class Field:
     """One input of an analysis.
 
@@ -74,7 +74,7 @@ class Field:
     choices: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class AnalysisSpec:
     name: str  # as in `bayes-xl run NAME`
     label: str  # on its button

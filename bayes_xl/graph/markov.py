@@ -1,6 +1,5 @@
 """A hidden Markov chain down the rows: the forward algorithm, and draws of the chain's path."""
 
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
@@ -13,9 +12,10 @@ from bayes_xl.graph.expr import Expr, variable, walk
 from bayes_xl.graph.ops import Op
 from bayes_xl.graph.rewrite import substitute
 from bayes_xl.graph.scans import Lag, predecessors, scan, successors
+from bayes_xl.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class HiddenChain:
     """What the forward algorithm finds at each row."""
 

@@ -1,7 +1,6 @@
 """Ordinary differential equations, solved from row to row by a scan that repeats its step."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,9 +13,10 @@ from bayes_xl.graph.rewrite import substitute
 from bayes_xl.graph.runge_kutta import Step, System
 from bayes_xl.graph.scalars import CouplingError, RowStep
 from bayes_xl.graph.scans import Lag, predecessors, scan, unpacked
+from bayes_xl.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Trajectory:
     """The solution at each row. It is NaN from the time where it can't be found to the solver's tolerance."""
 
@@ -70,7 +70,7 @@ def solve_ode(
     return Trajectory(results, intervals.unsorted(stiff))
 
 
-@dataclass(frozen=True)
+@immutable
 class _Intervals:
     """The rows in order of group and time, each with the interval of time that ends at it."""
 

@@ -1,7 +1,6 @@
 """The step of a scan, as expressions in single numbers, and its loop in NumPy."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -11,6 +10,7 @@ from bayes_xl import progress
 from bayes_xl.graph.axes import Axis, aligned, shape_of, size_of, union, without
 from bayes_xl.graph.expr import Expr, node, walk
 from bayes_xl.graph.ops import Op
+from bayes_xl.immutable import immutable
 
 _TURNS_WHEN_REPEATED = 30  # about how often a repeated step is taken at one row
 _ONE_OF_MANY_BLOCKS = 2**17  # numbers. A scan so large is usually run again, for the next block of draws
@@ -18,7 +18,7 @@ _USUAL_DRAWS = 4000
 _SLOWER_THAN_COMPILING = 20_000  # calls of NumPy
 
 
-@dataclass(frozen=True)
+@immutable
 class State:
     """One number that a scan passes from row to row."""
 
@@ -29,7 +29,7 @@ class State:
     adjacent: bool  # whether the source row, if any, is always the one visited last
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Recursion:
     """What a scan does at each row. Its expressions are scalar and elementwise.
 

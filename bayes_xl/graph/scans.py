@@ -1,7 +1,7 @@
 """Recursion down the rows: values that depend on their own values in an earlier row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,9 +12,10 @@ from bayes_xl.graph.expr import Expr, Operand, as_expr, data, variable
 from bayes_xl.graph.recursion import Recursion, State
 from bayes_xl.graph.rewrite import substitute
 from bayes_xl.graph.scalars import CouplingError, RowStep, depending_on
+from bayes_xl.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Lag:
     """The equation `placeholder = lagged(value, rows, source, first)`, which may use placeholders."""
 

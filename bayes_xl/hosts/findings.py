@@ -1,9 +1,9 @@
 """What `bayes-xl doctor` reports."""
 
-from dataclasses import dataclass
+from bayes_xl.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Finding:
     """One check. `what` states what was found, and `remedy` what to do when it isn't ok."""
 

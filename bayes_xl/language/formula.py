@@ -1,10 +1,11 @@
 """R's regression formulas, expanded to their terms."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 from bayes_xl import limits
+from bayes_xl.immutable import immutable
 from bayes_xl.language.cursor import NAMES
 from bayes_xl.language.expressions import PRECEDENCE, Expressions
 from bayes_xl.language.formula_calls import check_call
@@ -19,7 +20,7 @@ _LONGEST_VARIABLE = 200  # tokens
 _EXAMPLE = 'A formula reads like "y ~ x + (1 | g)".'
 
 
-@dataclass(frozen=True)
+@immutable
 class Varying:
     """`(terms | group)`."""
 
@@ -28,7 +29,7 @@ class Varying:
     correlated: bool
 
 
-@dataclass(frozen=True)
+@immutable
 class Smooth:
     """`s(x, k)`. Its straight part is among the formula's terms, as `x`."""
 
@@ -36,7 +37,7 @@ class Smooth:
     knots: int | None
 
 
-@dataclass(frozen=True)
+@immutable
 class Autoregression:
     """An autoregressive term: `ar(t)`, or `ar(t, g)` for a series in each group."""
 
@@ -44,7 +45,7 @@ class Autoregression:
     by: Node | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Formula:
     """A formula's outcome and the parts of its right side."""
 
@@ -95,7 +96,7 @@ def walk(node: Node) -> Iterator[Node]:
         yield from walk(part)
 
 
-@dataclass(frozen=True)
+@immutable
 class _Sum:
     terms: tuple[Term, ...] = ()
     intercept: bool | None = None  # None if it isn't mentioned

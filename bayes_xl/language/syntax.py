@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from bayes_xl.errors import ModelError
+from bayes_xl.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Place:
     line: int  # counted from 1
     cell: str = ""  # such as "A2", when the model came from a range
@@ -20,32 +21,32 @@ class Place:
         return ModelError(f"{self}: {problem}")
 
 
-@dataclass(frozen=True)
+@immutable
 class Node:
     text: str = field(kw_only=True, compare=False, default="")  # as typed, for messages
 
 
-@dataclass(frozen=True)
+@immutable
 class Number(Node):
     value: float  # TRUE, FALSE and Inf too
 
 
-@dataclass(frozen=True)
+@immutable
 class Text(Node):
     value: str
 
 
-@dataclass(frozen=True)
+@immutable
 class Name(Node):
     name: str  # without backticks or a `d$` in front
 
 
-@dataclass(frozen=True)
+@immutable
 class LeftSide(Node):
     """The left side of a line, written `!Y` inside `custom(...)`."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Call(Node):
     """A function or family. Stan's `f(y | a, b)` has the arguments y, a, b."""
 
@@ -54,19 +55,19 @@ class Call(Node):
     named: tuple[tuple[str, Node], ...] = ()
 
 
-@dataclass(frozen=True)
+@immutable
 class Index(Node):
     target: Node
     indices: tuple[Node | None, ...]  # None is an empty slot, as in `v[g, ]`
 
 
-@dataclass(frozen=True)
+@immutable
 class Unary(Node):
     operator: str  # - !
     operand: Node
 
 
-@dataclass(frozen=True)
+@immutable
 class Binary(Node):
     """Chains such as `a + b + c` lean left, and may be far longer than the recursion limit."""
 
@@ -75,13 +76,13 @@ class Binary(Node):
     right: Node
 
 
-@dataclass(frozen=True)
+@immutable
 class Declaration:
     kind: str  # real, vector, matrix, simplex, ordered, corr_matrix, cholesky_factor_corr
     sizes: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Target:
     """The left side: `a`, `a[g]`, `b[1]`, `c(a, b)[g]`, `vector[4]:a[g]`."""
 
@@ -90,7 +91,7 @@ class Target:
     declaration: Declaration | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Sampling:
     """`target | condition ~ family(...)`: a likelihood or a prior."""
 
@@ -101,7 +102,7 @@ class Sampling:
     condition: Node | None = None
 
 
-@dataclass(frozen=True)
+@immutable
 class Definition:
     """`link(target) <- expression`, or `<<-`."""
 
@@ -118,7 +119,7 @@ class Definition:
 Statement = Sampling | Definition
 
 
-@dataclass(frozen=True)
+@immutable
 class Program:
     statements: tuple[Statement, ...]
     # The other named arguments of a pasted `ulam(alist(...), chains=4, start=list(...))`.

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from bayes_xl.distributions import Distribution
+from bayes_xl.immutable import immutable
 from bayes_xl.language.syntax import Definition, Place, Sampling
 from bayes_xl.model.terms import ArrayCall, Dims, Lag, ParameterRef, Ref, Term, Variable, element_names, walk
 from bayes_xl.table import Table
@@ -18,7 +19,7 @@ UNBOUNDED = (-math.inf, math.inf)
 Values = dict[str, np.ndarray]  # by name, shaped (points, *the quantity's shape)
 
 
-@dataclass(frozen=True)
+@immutable
 class Settings:
     """The options that change what a model means."""
 
@@ -37,7 +38,7 @@ class VectorArgument(NamedTuple):
     positive: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class VectorFamily:
     """A family of categories, vectors or matrices, or `custom`. lower/vector_families.py declares each."""
 
@@ -49,7 +50,7 @@ class VectorFamily:
     categorical: bool = False
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@immutable(eq=False, kw_only=True)
 class Site:
     """A named value of the model."""
 
@@ -62,12 +63,12 @@ class Site:
         return self.names[0]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@immutable(eq=False, kw_only=True)
 class DataSite(Site):
     """A column (`per_row`) or an array of the resolved model's table."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@immutable(eq=False, kw_only=True)
 class DefinitionSite(Site):
     """A `<-` line. Its value includes the inverse of any link. `b[2] <- ...` makes one named "b[2]"."""
 
@@ -80,7 +81,7 @@ class DefinitionSite(Site):
         return self.line.place
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@immutable(eq=False, kw_only=True)
 class StochasticSite(Site):
     """A `~` line. `custom` has one argument, "term", which is the log density of each element."""
 
@@ -98,7 +99,7 @@ class StochasticSite(Site):
         return self.line.place
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@immutable(eq=False, kw_only=True)
 class ParameterSite(StochasticSite):
     """A variable with its prior. One that imputes has its column's arguments, which are for every row."""
 
@@ -113,7 +114,7 @@ class ParameterSite(StochasticSite):
         return isinstance(term, ParameterRef) and (term.name in self.names or term.name in self.series)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@immutable(eq=False, kw_only=True)
 class DiscreteSite(ParameterSite):
     """A parameter with finitely many values. It is summed out of the density, and drawn afterwards."""
 
@@ -126,7 +127,7 @@ class DiscreteSite(ParameterSite):
         return [dim.is_rows for dim in self.dims] == [True]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@immutable(eq=False, kw_only=True)
 class ObservationSite(StochasticSite):
     """A likelihood line. Several with different conditions may describe one outcome."""
 
@@ -142,7 +143,7 @@ class ObservationSite(StochasticSite):
         return [*super().inputs, *([self.condition] if self.condition else [])]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@immutable(eq=False, kw_only=True)
 class PenaltySite(StochasticSite):
     """A `custom` line about a parameter. Its term is summed over all of its own rows and elements."""
 
@@ -150,7 +151,7 @@ class PenaltySite(StochasticSite):
 S = TypeVar("S", bound=Site)
 
 
-@dataclass(frozen=True)
+@immutable
 class ResolvedModel:
     """A program and its table as sites: data, parameters, definitions, observations, penalties.
 
@@ -176,7 +177,7 @@ def steps_down_rows(model: ResolvedModel) -> list[Term]:
     ]
 
 
-@dataclass(frozen=True)
+@immutable
 class Quantity:
     """What a fit reports: a parameter, or a definition marked transpars>, save> or gq>."""
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,12 +16,13 @@ from bayes_xl import graph as g
 from bayes_xl import table
 from bayes_xl.distributions import Distribution
 from bayes_xl.errors import counted
+from bayes_xl.immutable import immutable
 from bayes_xl.language.syntax import Place
 
 _SHORT = 8  # elements, up to which a loop is not worth vectorising
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Dimension:
     """One dimension of a vector or matrix: the positions 1..n, the labels of a column, or the data's rows."""
 
@@ -75,7 +76,7 @@ def element_names(name: str, dims: Dims) -> tuple[str, ...]:
     return tuple(f"{name}[{','.join(parts)}]" for parts in itertools.product(*(dim.names for dim in dims)))
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Variable:
     """A block of unknowns. `c(a, b)[g] ~ multi_normal(...)` makes one with two names along its last dim."""
 
@@ -95,7 +96,7 @@ class Origin(NamedTuple):
     one_per_row: bool = False  # its use allows only a single number for each row
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Term:
     """A node of a typed expression. Terms are compared by identity, and may be nested very deeply."""
 
@@ -125,7 +126,7 @@ class Term:
         return describe(self.dims) + (" for each row" if self.per_row and self.dims else "")
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Constant(Term):
     """A number, or an array with the rows, if it has them, before `dims`."""
 
@@ -133,21 +134,21 @@ class Constant(Term):
     compiled: bool = False  # into the machine code; others are passed as data, so editing compiles nothing
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Text(Term):
     """A label in quotes."""
 
     value: str
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Ref(Term):
     """The name of a site."""
 
     name: str
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class ColumnRef(Ref):
     """A column of the table, by its header."""
 
@@ -155,24 +156,24 @@ class ColumnRef(Ref):
     keeps_blanks: bool = False  # as NaN: it is an outcome, whose blank rows are not scored
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class ArrayRef(Ref):
     """A named number, vector or matrix of the data."""
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class ParameterRef(Ref):
     """One of a variable's names."""
 
     variable: Variable
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class DefinitionRef(Ref):
     """The name of a definition, whose value is the one operand."""
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Elementwise(Term):
     """An operator or a function of single numbers. Each operand has `dims`, or none."""
 
@@ -180,7 +181,7 @@ class Elementwise(Term):
     compute: Callable[..., g.Expr]  # of the operands' expressions
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class ArrayCall(Term):
     """A function of whole vectors and matrices, such as `%*%`, `c` or `softmax`."""
 
@@ -188,7 +189,7 @@ class ArrayCall(Term):
     compute: Callable[..., g.Expr]  # of the result's dims and the operands' tensors
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class LogProbability(Term):
     """Stan's `normal_lpdf(y | mu, sigma)` and its kin, element by element. The operands start with y."""
 
@@ -196,31 +197,31 @@ class LogProbability(Term):
     kind: str  # lpdf, lpmf, lcdf or lccdf
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Labels(Term):
     """The operand read as labels, or the combinations of several operands that occur."""
 
     explicit: bool = False  # written as factor(x), which allows fractions
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class SameLabel(Term):
     """1 where two operands, both `Labels`, agree."""
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class LabelCode(Term):
     """The position, from 1, of each of the operand's labels among those of the fit."""
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Index(Term):
     """Elements of the first operand. The other operands are the slots that aren't empty."""
 
     slots: tuple[Labels | None, ...]  # one for each dimension of the first operand
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Summary(Term):
     """A sum, mean, sd, var, min, max, median or length over the operand's elements, or else its rows.
 
@@ -230,12 +231,12 @@ class Summary(Term):
     function: str
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class RangeSum(Term):
     """`sum(v[a:b])` with ends that differ by row. The operands are v, a and b."""
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Lag(Term):
     """The first operand `distance` rows above. A third operand, `Labels`, keeps to the row's own group.
 
@@ -247,7 +248,7 @@ class Lag(Term):
     recursion: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class State(Term):
     """The solution of a differential equation. The operands are the time, its slope and its initial value.
 
@@ -258,19 +259,19 @@ class State(Term):
     by: Term | None = None  # labels each series of rows, if the model does. It is then the last operand
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Conform(Term):
     """The operand over other dimensions of the same sizes, matched by label where both have labels."""
 
     along: tuple[int, ...]  # the place in `dims` of each of its dimensions; it repeats along any other
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class ByRow(Term):
     """The operand with its first dimension, which `is_rows`, turned into a value for each row."""
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class ByElement(Term):
     """The operand's value for each row turned into one for each element of `dims`.
 

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from bayes_xl.engines.fit import Fit
 from bayes_xl.engines.records import Record
+from bayes_xl.immutable import immutable
 from bayes_xl.model import Scenario, Values, evaluate_data
 from bayes_xl.posterior import points
 from bayes_xl.posterior.prediction import outcome_of
@@ -23,7 +23,7 @@ _MOST_ROWS = 3000  # distinct ones, that every draw is evaluated on
 _ANCHORS = 16  # draws that are evaluated on all the rows
 
 
-@dataclass(frozen=True)
+@immutable
 class FormulaColumns(Record):
     """What a formula's columns are for, which the model's text alone doesn't say."""
 

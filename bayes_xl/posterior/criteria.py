@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -11,6 +10,7 @@ from bayes_xl.engines import elements
 from bayes_xl.engines.fit import Fit
 from bayes_xl.engines.jit import exp, kernel, larger, log
 from bayes_xl.errors import FitError, OptionError, listing
+from bayes_xl.immutable import immutable
 from bayes_xl.model import Values
 from bayes_xl.posterior import points, psis
 from bayes_xl.posterior.frame import Frame
@@ -20,7 +20,7 @@ _GRID_CELLS = 20_000  # the most that a row's likelihood is averaged over
 _MEAN, _VARIANCE, _LOG_MEAN_EXP = range(3)
 
 
-@dataclass(frozen=True)
+@immutable
 class Score:
     """A criterion, row by row."""
 

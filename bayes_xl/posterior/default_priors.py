@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,11 +11,12 @@ from bayes_xl.engines.fit import Fit
 from bayes_xl.engines.option_values import plain
 from bayes_xl.engines.records import Record
 from bayes_xl.errors import OptionError, listing
+from bayes_xl.immutable import immutable
 from bayes_xl.language import parse_expression, syntax, write_name
 from bayes_xl.model import Values
 
 
-@dataclass(frozen=True)
+@immutable
 class DefaultPrior(Record):
     """One parameter's prior, scaled to the data so that it hardly matters to the posterior."""
 
@@ -38,7 +38,7 @@ class DefaultPrior(Record):
         return heights.reshape(len(draws), -1).sum(axis=1)
 
 
-@dataclass(frozen=True)
+@immutable
 class DefaultPriors(Record):
     """All of a fit's default priors."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from bayes_xl import limits
 from bayes_xl.engines.fit import Fit
 from bayes_xl.engines.options import Options, entries_of
 from bayes_xl.errors import DataError, ModelError, OptionError, listing, suggest
+from bayes_xl.immutable import immutable
 from bayes_xl.model import terms as t
 from bayes_xl.model.sites import ObservationSite
 from bayes_xl.posterior.averages import Averages, FormulaColumns, everywhere, rows_by_level
@@ -28,7 +28,7 @@ _STEP = 1e-6  # of a column's sd, or of a value that is nearer 0 than that
 _MOST_BY, _MOST_LEVELS = 50, 500
 
 
-@dataclass(frozen=True)
+@immutable
 class Effect:
     """The draws of one average comparison."""
 

@@ -1,20 +1,20 @@
 """Marginal likelihoods and Bayes factors: by summation on a grid, or by bridge sampling from draws."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayes_xl.engines.fit import Fit
 from bayes_xl.engines.records import Grid, Quadrature
 from bayes_xl.errors import DataError, FitError, ModelError, listing
+from bayes_xl.immutable import immutable
 from bayes_xl.posterior import default_priors
 from bayes_xl.posterior.comparison import require_same_measure, require_same_outcome
 from bayes_xl.posterior.criteria import require_data
 from bayes_xl.posterior.frame import Frame
 
 
-@dataclass(frozen=True)
+@immutable
 class Evidence:
     """A marginal likelihood: the probability of the data under a model, averaged over its prior."""
 

@@ -1,16 +1,15 @@
 """Where a fit's rows lay in the table that was given, so that predictions can stay level with them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayes_xl.engines.fit import Fit
 from bayes_xl.engines.records import Record
+from bayes_xl.immutable import immutable
 from bayes_xl.posterior.frame import Frame
 from bayes_xl.table import Table
 
 
-@dataclass(frozen=True)
+@immutable
 class FittedRows(Record):
     """Kept with a fit whose table had rows that it left out, or that it counts several times."""
 

@@ -1,12 +1,12 @@
 """A small table of results, which becomes cells or a DataFrame. Worksheet calls never import pandas."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from bayes_xl import limits
+from bayes_xl.immutable import immutable
 from bayes_xl.table.cells import Block, Cell
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _NOT_FINITE = {"inf": "Inf", "-inf": "-Inf", "nan": None}
 
 
-@dataclass(frozen=True)
+@immutable
 class Frame:
     headers: Sequence[str]  # may repeat
     columns: Sequence[Any] | np.ndarray  # an array or a list for each header

@@ -5,14 +5,13 @@ likelihood, to a power near 1 by reweighting the draws, and measure how far each
 moves. A parameter that both move is pulled two ways. Priors within a hierarchy are not scaled.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayes_xl.distributions.arrays import times_log
 from bayes_xl.engines import elements
 from bayes_xl.engines.fit import Fit
 from bayes_xl.errors import listing
+from bayes_xl.immutable import immutable
 from bayes_xl.model import Values
 from bayes_xl.model.top_priors import top_log_priors
 from bayes_xl.posterior import points
@@ -23,7 +22,7 @@ _POWER = 1.01
 _DRAWS = 4000
 
 
-@dataclass(frozen=True)
+@immutable
 class PriorSensitivity:
     """The finding for the parameters whose priors the user stated."""
 

@@ -1,11 +1,10 @@
 """Errors that follow one another in time: the term `ar(t)`, and a note where a formula seems to need it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayes_xl.engines.fit import Fit
 from bayes_xl.errors import DataError, ModelError
+from bayes_xl.immutable import immutable
 from bayes_xl.language import write_name, write_number
 from bayes_xl.language.formula import Autoregression
 from bayes_xl.posterior import points
@@ -22,7 +21,7 @@ _UNEVEN = 0.2  # of a step, by which a gap may differ from a whole number of ste
 _DATES = ((1800, 2100), (18264, 73051))  # years, and Excel's dates from 1950 to 2100
 
 
-@dataclass(frozen=True)
+@immutable
 class SerialErrors:
     """Errors of a stationary autoregression of order 1, in rows that are whole steps apart."""
 

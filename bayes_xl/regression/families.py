@@ -1,14 +1,15 @@
 """The families of outcome that a formula can have."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bayes_xl.errors import BayesError, OptionError, listing, suggest
+from bayes_xl.immutable import immutable
 from bayes_xl.language import parse_expression, syntax
 
 _CHANCE = ("logit", "probit", "cloglog")
 
 
-@dataclass(frozen=True)
+@immutable
 class Family:
     """A kind of outcome, with the text of its likelihood."""
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from itertools import combinations, product
 from typing import TypedDict
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from bayes_xl.engines.fit import Fit
 from bayes_xl.errors import OptionError, listing
+from bayes_xl.immutable import immutable
 from bayes_xl.posterior import Sample, points
 from bayes_xl.posterior.estimate import NamedContrasts
 from bayes_xl.regression.anova.batches import Batch
@@ -40,7 +40,7 @@ class Levels(TypedDict):
     sets: list[int]  # the data can compare two levels only if these are equal
 
 
-@dataclass(frozen=True)
+@immutable
 class Legend(NamedContrasts):
     """A formula, its choices, and how its coefficients relate to the table's columns and levels."""
 

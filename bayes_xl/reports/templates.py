@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from bayes_xl.errors import DataError, listing
+from bayes_xl.immutable import immutable
 from bayes_xl.language import write_name
 from bayes_xl.table import Column, Table
 from bayes_xl.table.cells import Range
@@ -22,7 +22,7 @@ _GRID_TAIL = 1e-5
 _FEWEST_FOR_EVEN_GRID = 20  # with fewer rows the tails are too long for one, and the engine chooses
 
 
-@dataclass(frozen=True)
+@immutable
 class _Numbers:
     header: str
     values: np.ndarray  # without blanks

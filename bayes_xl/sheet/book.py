@@ -1,14 +1,14 @@
 """What the evaluator needs to know of a workbook, whichever file or program it came from."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import Protocol
 
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.grid import Grid
 
 
-@dataclass(frozen=True)
+@immutable
 class SheetTable:
     """A table, as made by Excel's Insert > Table."""
 

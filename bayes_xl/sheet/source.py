@@ -5,9 +5,10 @@ each question is a round trip, so ask for many areas at once.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple, Protocol
 
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.book import SheetTable
 from bayes_xl.table.cells import Block, Range
@@ -53,7 +54,7 @@ class Source(Protocol):
         """Strip this workbook's prefix for our functions from a name. None if it is another add-in's."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Cells(Range):
     """An argument that is a reference, with the workbook in which its formulas can be followed."""
 

@@ -3,11 +3,11 @@
 import math
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from bayes_xl import limits
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.areas import Area
 from bayes_xl.table.cells import Block, Cell, CellError
 
@@ -27,14 +27,14 @@ def intended(code: str) -> CellError:
     return CellError(code)
 
 
-@dataclass(frozen=True)
+@immutable
 class Areas:
     """A reference to several areas: (A1:A3, C1:C3), or the same cells on several sheets."""
 
     parts: tuple[Area, ...]
 
 
-@dataclass(frozen=True)
+@immutable
 class Lambda:
     call: Callable[[Sequence["Value"]], "Value"]
 

@@ -1,10 +1,12 @@
 """Cells and ranges as every host hands them over."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from bayes_xl.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class CellError:
     """An Excel error value such as #N/A. Hosts that can show a reason show `message`."""
 
@@ -30,7 +32,7 @@ def column_letters(column: int) -> str:
     return letters
 
 
-@dataclass(frozen=True)
+@immutable
 class Origin:
     """A range's top-left cell, counted from 0."""
 
@@ -46,7 +48,7 @@ class Origin:
         return f"{self.sheet if self.sheet.isidentifier() else quoted}!{cell}"
 
 
-@dataclass(frozen=True)
+@immutable
 class Range:
     """A rectangle of cells, row by row. `origin` is None for a typed value or a computed array."""
 

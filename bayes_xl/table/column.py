@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from bayes_xl.errors import DataError
+from bayes_xl.immutable import immutable
 from bayes_xl.table import numerals
 from bayes_xl.table.cells import Cell, CellError
 
@@ -67,7 +68,7 @@ def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.flatnonzero(is_used) + least, (is_used.cumsum() - 1)[offsets]
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Cells:
     """Plain numbers with NaN for blanks; or, with `distinct`, each row's position in that."""
 
@@ -99,7 +100,7 @@ class Cells:
         return np.fromiter(map(test, self.distinct), bool, len(self.distinct))[self.values]
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Column:
     name: str
     cells: Cells

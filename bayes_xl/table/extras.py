@@ -1,17 +1,17 @@
 """Named numbers, vectors and matrices that go with a table."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from bayes_xl.errors import DataError
+from bayes_xl.immutable import immutable
 from bayes_xl.table.cells import Range, is_empty
 from bayes_xl.table.column import Cells, Column, show
 from bayes_xl.table.layout import is_word, trimmed
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Extra:
     name: str
     values: np.ndarray  # of 0, 1 or 2 dimensions

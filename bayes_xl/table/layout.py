@@ -1,7 +1,7 @@
 """Where the table is in a range: under any title, between empty rows and columns, above any footnote."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from itertools import islice
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from bayes_xl import limits
 from bayes_xl.errors import DataError
+from bayes_xl.immutable import immutable
 from bayes_xl.table import numerals
 from bayes_xl.table.cells import Cell, Range, is_empty
 from bayes_xl.table.column import Cells, Column, is_missing, show
@@ -17,7 +18,7 @@ _TOP = 60  # rows in which the header is looked for
 HEADERLESS = "y"
 
 
-@dataclass(frozen=True)
+@immutable
 class Layout:
     columns: list[Column]  # one with no header has the name ""
     notes: list[str]

@@ -1,13 +1,12 @@
 """The user's choice of a column to explain, and of the columns that may explain it."""
 
-from dataclasses import dataclass
-
 from bayes_xl.errors import DataError, listing, suggest
+from bayes_xl.immutable import immutable
 from bayes_xl.table.column import Column
 from bayes_xl.table.table import Table
 
 
-@dataclass(frozen=True)
+@immutable
 class Roles:
     outcome: str
     predictors: tuple[str, ...]

@@ -3,12 +3,13 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
 
 from bayes_xl.errors import DataError, listing
+from bayes_xl.immutable import immutable
 from bayes_xl.table import numerals, python_data
 from bayes_xl.table.cells import Cell, CellError, Range
 from bayes_xl.table.column import Cells, Column, show
@@ -17,7 +18,7 @@ from bayes_xl.table.layout import lay_out
 from bayes_xl.table.totals import AS_OPTION, TotalsChoice, without_totals
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Table:
     rows: int = 0
     columns: dict[str, Column] = field(default_factory=dict)

@@ -7,7 +7,7 @@ cells agree with their midpoints. A plain box takes its place if that gives the 
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from bayes_xl.engines.options import Options
 from bayes_xl.engines.peaks.search import Effort, Search
 from bayes_xl.engines.peaks.starts import starting_point, unbounded
 from bayes_xl.errors import FitError
+from bayes_xl.immutable import immutable
 from bayes_xl.model import Model, PseudoLikelihood
 from bayes_xl.native import compile_density
 
@@ -41,7 +42,7 @@ class _UncoveredError(Exception):
     """The density doesn't fall off, as seen from this peak."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Chosen:
     """A grid that covers the posterior, with the total that it sums to."""
 

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayes_xl import limits
 from bayes_xl.engines import elements
 from bayes_xl.errors import OptionError, listing, suggest
+from bayes_xl.immutable import immutable
 from bayes_xl.model import Model
 from bayes_xl.table.cells import Cell, CellError, Range
 from bayes_xl.table.numerals import plain_number
@@ -20,7 +21,7 @@ _ENTRY = re.compile(r"(?:`[^`]*`|\[[^\[\]]*\]|[^,;\n])+")  # commas may stand in
 _DECIMAL_COMMA = re.compile(r"[=:]\s*[-+]?\d+,\d+\s*:")
 
 
-@dataclass(frozen=True)
+@immutable
 class Axis:
     label: str
     first: float

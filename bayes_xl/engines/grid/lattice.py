@@ -1,7 +1,6 @@
 """Cells laid over a posterior. A position counts cells along each axis, so a midpoint ends in .5."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from bayes_xl.engines.evaluation import finite_log_densities
 from bayes_xl.engines.grid.surface import Surface
 from bayes_xl.engines.peaks.climb import Peak
+from bayes_xl.immutable import immutable
 from bayes_xl.model import Space
 from bayes_xl.native import Density
 
@@ -27,7 +27,7 @@ class Lattice(Protocol):
         """The log of the density at `positions` times the volume of a cell there."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Box:
     """Equal cells along the parameters' own axes."""
 
@@ -42,7 +42,7 @@ class Box:
         return self.surface(self.points(positions)) + np.log(_steps(self.ends, self.shape)).sum()
 
 
-@dataclass(frozen=True)
+@immutable
 class Region:
     """One peak's share of the posterior, on the unconstrained scale. The shares add up to the whole."""
 
@@ -59,7 +59,7 @@ class Region:
         return levels + _claim(self.peak, free) - np.logaddexp.reduce(claims)
 
 
-@dataclass(frozen=True)
+@immutable
 class Bent:
     """Cells along a peak's principal axes, which grow toward its tails."""
 

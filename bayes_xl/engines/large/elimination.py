@@ -1,12 +1,12 @@
 """The order and the pattern of a sparse Cholesky factor, worked out once for all of a fit's matrices."""
 
 import heapq
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from bayes_xl.immutable import immutable
 from bayes_xl.native.sparse import Pattern
 
 Array = np.ndarray
@@ -15,7 +15,7 @@ _LONGEST_STAGE = 64  # columns. Their entries stay in the nearest cache
 _LEAST_SHARE = 0.2  # of the rows that are left, for eliminating them together to be worth a round
 
 
-@dataclass(frozen=True)
+@immutable
 class Elimination:
     """How to factorise the symmetric matrices that have one pattern."""
 

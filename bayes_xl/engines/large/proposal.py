@@ -1,10 +1,12 @@
 """The distribution that an independence sampler proposes from: a skewed normal with some heavier tails."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
+
+from bayes_xl.immutable import immutable
 
 Array = np.ndarray
 
@@ -13,7 +15,7 @@ _FIRST_HEAVY_SHARE, _HEAVY_SHARE = 0.1, 0.15
 _SKEWS, _SKEW_SD = np.linspace(-0.8, 0.8, 33), 0.3  # those that are tried, and their prior
 
 
-@dataclass(frozen=True)
+@immutable
 class Proposal:
     """A mixture of a normal and a Student's t, taken by each coordinate through a Yeo-Johnson transform.
 

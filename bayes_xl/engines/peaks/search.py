@@ -1,6 +1,6 @@
 """The search for a posterior's peaks: climbs from many starts, the same on every run, within a budget."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from bayes_xl.engines.peaks.budget import Metered
 from bayes_xl.engines.peaks.climb import Peak, Point, climb, level_coordinates
 from bayes_xl.engines.peaks.curvature import Target
 from bayes_xl.engines.peaks.least_squares import least_squares_fits, residuals_of
+from bayes_xl.immutable import immutable
 from bayes_xl.model import Model, Space
 
 Array = np.ndarray
@@ -22,7 +23,7 @@ LEAST_SHARE = 1e-3  # of the largest peak's mass, that another must have to matt
 _LONG_FIT, _SHORT_FIT = 2000, 100  # steps of least squares from the user's start, and from a random one
 
 
-@dataclass(frozen=True)
+@immutable
 class Effort:
     """How hard to search. Budgets are in operations."""
 

@@ -1,7 +1,6 @@
 """Scalar functions over ranges, as Excel does it: each cell has its own result or its own error."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -11,6 +10,7 @@ from bayes_xl import limits
 from bayes_xl.distributions.values import Rule
 from bayes_xl.errors import OptionError
 from bayes_xl.functions.arguments.coerce import cell_number
+from bayes_xl.immutable import immutable
 from bayes_xl.table.cells import Block, Cell, CellError, Range, is_empty
 
 _PLAIN = {float, int, bool}
@@ -24,7 +24,7 @@ class OutOfRangeError(OptionError):
     excel_code = "#NUM!"
 
 
-@dataclass(frozen=True)
+@immutable
 class Operand:
     """One argument: a number, or a matrix of them. The other two hold an error or None for each cell."""
 

@@ -1,7 +1,7 @@
 """Lists of numbers as people select them: down or across, with or without a heading, or as a whole column."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import chain
 
 import numpy as np
@@ -10,6 +10,7 @@ from bayes_xl.engines.options import Options
 from bayes_xl.errors import DataError
 from bayes_xl.functions.arguments import coerce
 from bayes_xl.functions.spec import Given
+from bayes_xl.immutable import immutable
 from bayes_xl.table import Labels, label_key, layout, totals
 from bayes_xl.table.cells import Cell, Range, is_empty
 from bayes_xl.table.column import Cells, Column
@@ -24,7 +25,7 @@ def is_word(cell: Cell) -> bool:
 is_heading = layout.is_word  # stricter: a date, a yes or an NA is no heading
 
 
-@dataclass(frozen=True)
+@immutable
 class _Part(Range):
     """Cells picked out of a range. `locate` gives a cell's place in that range."""
 

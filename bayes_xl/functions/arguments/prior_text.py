@@ -1,12 +1,12 @@
 """A prior as a text such as "dbeta(2, 2)", read and written."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayes_xl.distributions import FAMILIES, Distribution, find, values
 from bayes_xl.errors import OptionError, suggest
+from bayes_xl.immutable import immutable
 from bayes_xl.language import parse_expression, syntax, write_number
 
 _ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
@@ -20,7 +20,7 @@ _SAME_AS: dict[str, Callable[..., tuple[str, Sequence[float]]]] = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class Prior:
     family: Distribution
     arguments: tuple[np.float64, ...]

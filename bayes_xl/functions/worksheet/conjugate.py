@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,6 +13,7 @@ from bayes_xl.functions.arguments import coerce, lists
 from bayes_xl.functions.arguments.prior_text import constant, read_call, read_prior, write_prior
 from bayes_xl.functions.spec import Argument, FunctionSpec, Given, Kind
 from bayes_xl.functions.worksheet.updating import GROUP
+from bayes_xl.immutable import immutable
 from bayes_xl.language import syntax
 from bayes_xl.posterior import PROB
 from bayes_xl.posterior.frame import percent
@@ -27,7 +27,7 @@ _TALLY = re.compile(r"counts?|number|freq(?:uency)?|tally|votes|responses", re.I
 _OTHER_NAMES = {("trials", "n"): "trials", ("trials", "size"): "trials", ("sigma", "sd"): "sigma"}
 
 
-@dataclass(frozen=True)
+@immutable
 class _Marginal:
     name: str
     mean: float

@@ -1,6 +1,5 @@
 """The add-in's manifest: addin/office/manifest.xml, with this user's address and the registry's buttons."""
 
-from dataclasses import dataclass
 from string import Template
 from xml.sax.saxutils import quoteattr
 
@@ -8,6 +7,7 @@ from bayes_xl.functions import registry
 from bayes_xl.hosts.office import site
 from bayes_xl.hosts.server.identity import Identity
 from bayes_xl.hosts.xlsx.file.names import OFFICE_NAMESPACE
+from bayes_xl.immutable import immutable
 from bayes_xl.resources import bundled
 from bayes_xl.version import __version__
 
@@ -18,7 +18,7 @@ _LONGEST_TIP = 250
 _PANE = "bayes"
 
 
-@dataclass(frozen=True)
+@immutable
 class Button:
     action: str  # as main.js associates it, or _PANE
     label: str

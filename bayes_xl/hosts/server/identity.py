@@ -6,18 +6,19 @@ import secrets
 import socket
 import sys
 import zlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from bayes_xl.errors import BayesError
 from bayes_xl.hosts.files import write_atomically
 from bayes_xl.hosts.server.client import CONNECTION_FILE, Client
+from bayes_xl.immutable import immutable
 from bayes_xl.resources import user_folder
 
 _PORTS = range(20_000, 32_000)  # below those that the systems lend to outgoing connections
 
 
-@dataclass(frozen=True)
+@immutable
 class Identity:
     port: int
     token: str

@@ -3,7 +3,7 @@
 import base64
 import contextvars
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,6 +14,7 @@ from bayes_xl.hosts.live_workbook import LiveWorkbook
 from bayes_xl.hosts.server import examples, wire
 from bayes_xl.hosts.server.wire import RefusedError, expect
 from bayes_xl.hosts.server.work import Answer, Jobs, Lane, lane_of
+from bayes_xl.immutable import immutable
 from bayes_xl.reports.layout.names import sheet_names
 from bayes_xl.reports.layout.plain_text import shown_rows
 from bayes_xl.table.cells import Range
@@ -23,7 +24,7 @@ T = TypeVar("T")
 _PREVIEW_ROWS = 40
 
 
-@dataclass(frozen=True)
+@immutable
 class Request:
     body: dict[str, Any]
     size: int

@@ -2,13 +2,14 @@
 
 import contextlib
 import sys
-from dataclasses import dataclass
+
+from bayes_xl.immutable import immutable
 
 if sys.platform == "win32":
     import winreg
 
 
-@dataclass(frozen=True)
+@immutable
 class RegistryValue:
     key: str
     name: str

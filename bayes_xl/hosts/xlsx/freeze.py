@@ -1,7 +1,6 @@
 """Replacing a workbook's Bayes formulas with their values, for a reader who has no add-in."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from bayes_xl.errors import DataError, listing
 from bayes_xl.functions import registry
@@ -14,6 +13,7 @@ from bayes_xl.hosts.xlsx.file.rewriting import rewrite_formulas
 from bayes_xl.hosts.xlsx.file.sheet_edit import drop_formulas
 from bayes_xl.hosts.xlsx.file.spill_references import with_spill_ranges
 from bayes_xl.hosts.xlsx.file.workbook import Workbook
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.grid import StoredFormula
 from bayes_xl.sheet.spelling import as_stored
@@ -21,7 +21,7 @@ from bayes_xl.sheet.tokens import tokens
 from bayes_xl.table.cells import Cell, CellError
 
 
-@dataclass(frozen=True)
+@immutable
 class Frozen:
     """What freezing did, and what the reader should know."""
 

@@ -1,11 +1,10 @@
 """A discrete parameter whose prior reads its own value in the row above, as a Markov chain."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayes_xl import graph as g
 from bayes_xl.graph import Axis, Expr
+from bayes_xl.immutable import immutable
 from bayes_xl.model import terms as t
 from bayes_xl.model.density.parameters import Parameter, parameter_of
 from bayes_xl.model.lower.guards import barrier
@@ -13,7 +12,7 @@ from bayes_xl.model.lower.vector_families import are_shares
 from bayes_xl.model.mistakes import at
 
 
-@dataclass(frozen=True)
+@immutable
 class Chain:
     """The arguments of the forward algorithm. Whatever varies by row lies along the parameter's axis."""
 

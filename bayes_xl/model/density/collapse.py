@@ -2,19 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayes_xl import graph as g
 from bayes_xl.graph import Axes, Axis, Expr
+from bayes_xl.immutable import immutable
 from bayes_xl.model.density.runs import LEAST_ROWS, in_runs
 
 _BLOCK_ROWS = 32_768
 _MOST_STEPS = 200  # a shared subexpression is expanded once for each use, which must not run away
 
 
-@dataclass(frozen=True)
+@immutable
 class _Term:
     """A product shared * weight * body, where `shared` is the same in all rows and `weight` is data."""
 

@@ -7,7 +7,7 @@ its elements' values, provided that those are few.
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import reduce
 
 import numpy as np
@@ -17,6 +17,7 @@ from bayes_xl import limits
 from bayes_xl.errors import LimitError
 from bayes_xl.graph import Axes, Axis, Expr
 from bayes_xl.graph.scalars import depending_on
+from bayes_xl.immutable import immutable
 from bayes_xl.model.density.chains import Chain
 from bayes_xl.model.density.change_points import totals_by_place
 from bayes_xl.model.density.collapse import merged_sum, summed
@@ -28,7 +29,7 @@ _WRITTEN_OUT = 8  # values, up to which each gets its own copy of the code
 _WRITTEN_OUT_NODES = 4000
 
 
-@dataclass(frozen=True)
+@immutable
 class Summand:
     """Terms of a log density, one at each position along `over`."""
 
@@ -43,7 +44,7 @@ class Summand:
         return merged_sum(self.expr, *self.over) if len(self.over) == 1 else summed(self.expr, self.over)
 
 
-@dataclass(frozen=True)
+@immutable
 class Conditional:
     """The distribution of one parameter, given the data and the continuous parameters."""
 

@@ -4,18 +4,18 @@ A bounded one is that on the scale of its log or logit.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from bayes_xl import graph as g
 from bayes_xl.distributions.family import Standardised
 from bayes_xl.distributions.real import NORMAL
 from bayes_xl.distributions.special import magnitude
 from bayes_xl.graph import Expr
+from bayes_xl.immutable import immutable
 from bayes_xl.model.density.parameters import Parameter
 from bayes_xl.model.density.transforms import bounded, unbounded
 
 
-@dataclass(frozen=True)
+@immutable
 class Hierarchy:
     """A parameter with each element's location and scale; for a multi_normal, given those before it."""
 

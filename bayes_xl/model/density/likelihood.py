@@ -1,12 +1,11 @@
 """Each observation, lowered: its values, its law, and the rows that it covers."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayes_xl import graph as g
 from bayes_xl.errors import DataError
 from bayes_xl.graph import Axes, Axis, Expr
+from bayes_xl.immutable import immutable
 from bayes_xl.model.density.collapse import merged_sum, summed
 from bayes_xl.model.density.dummies import with_dummies_indexed
 from bayes_xl.model.density.gaussian import reduced_normal
@@ -20,7 +19,7 @@ from bayes_xl.model.sites import ObservationSite
 from bayes_xl.model.terms import ColumnRef
 
 
-@dataclass(frozen=True)
+@immutable
 class Likelihood:
     """An observation's site with its law and its values."""
 

@@ -1,15 +1,16 @@
 """What the engines climb, sum or sample."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
 
 from bayes_xl.graph import Expr
+from bayes_xl.immutable import immutable
 
 
-@dataclass(frozen=True)
+@immutable
 class Objective:
     """A scalar function of one flat vector, which holds the variables' elements end to end."""
 

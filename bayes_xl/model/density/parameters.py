@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
 from bayes_xl import graph as g
 from bayes_xl.graph import Axes, Expr
+from bayes_xl.immutable import immutable
 from bayes_xl.model.density.collapse import summed
 from bayes_xl.model.density.likelihood import Likelihood
 from bayes_xl.model.lower.discrete import with_largest_counts
@@ -21,7 +22,7 @@ from bayes_xl.model.terms import same_row_names
 from bayes_xl.table import Column
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Parameter:
     """A parameter's site with its graph variable and its prior."""
 

@@ -1,7 +1,6 @@
 """The pointwise likelihood of an outcome, from all the lines that describe it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from bayes_xl import graph as g
 from bayes_xl.errors import DataError, counted
 from bayes_xl.graph import Expr
+from bayes_xl.immutable import immutable
 from bayes_xl.model.density.collapse import distinct_rows
 from bayes_xl.model.density.likelihood import Likelihood
 from bayes_xl.model.lower.labels import numbers_of
@@ -20,7 +20,7 @@ from bayes_xl.model.terms import ColumnRef, ParameterRef, Ref, data_behind, walk
 Scorer = Callable[[slice | np.ndarray], np.ndarray]  # from some of the scored rows to (draws, rows)
 
 
-@dataclass(frozen=True)
+@immutable
 class ScoredOutcome:
     """The observed values of a likelihood with an independent term for each row."""
 

@@ -1,18 +1,19 @@
 """Maps from unconstrained variables onto each kind of parameter, with their Jacobians and inverses."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from bayes_xl import graph as g
 from bayes_xl.distributions.multivariate import correlation_log_jacobian
 from bayes_xl.graph import Axis, Expr
+from bayes_xl.immutable import immutable
 from bayes_xl.model.density.collapse import summed
 from bayes_xl.model.density.parameters import Parameter
 
 
-@dataclass(frozen=True)
+@immutable
 class Transform:
     """The map from a free variable to a parameter. It may read other parameters, on their own scale."""
 

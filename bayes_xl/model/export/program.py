@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from bayes_xl.immutable import immutable
 from bayes_xl.model import sites as s
 from bayes_xl.model import terms as t
 from bayes_xl.model.density.likelihood import likelihood_of
@@ -22,7 +23,7 @@ from bayes_xl.model.lower.lowering import Lowering
 from bayes_xl.model.terms import Origin, Term
 
 
-@dataclass(frozen=True)
+@immutable
 class StanProgram:
     """A program whose posterior is the model's."""
 

@@ -7,8 +7,9 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
+
+from bayes_xl.immutable import immutable
 
 _WIDTH = 100
 _LONGEST_NAME = 40
@@ -34,7 +35,7 @@ class Binding(IntEnum):
     ATOM = 8
 
 
-@dataclass(frozen=True)
+@immutable
 class Code:
     """A Stan expression. Python's arithmetic on it works element by element, and never on integers alone."""
 

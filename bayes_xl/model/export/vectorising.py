@@ -1,10 +1,10 @@
 """Which terms Stan can say as whole vectors and matrices, and which need a loop."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 
+from bayes_xl.immutable import immutable
 from bayes_xl.model import terms as t
 from bayes_xl.model.export import functions as f
 from bayes_xl.model.export.references import References
@@ -13,7 +13,7 @@ from bayes_xl.model.lower.tensor import matching
 from bayes_xl.model.terms import Term
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Stored(Term):
     """A term that has a Stan variable already."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from bayes_xl import graph as g
 from bayes_xl.errors import DataError, listing
 from bayes_xl.graph import Expr
+from bayes_xl.immutable import immutable
 from bayes_xl.model import terms as t
 from bayes_xl.model.lower import labels
 from bayes_xl.model.mistakes import Mistake, at
@@ -31,7 +31,7 @@ class Lowering(Protocol):
     def replacing(self, given: Mapping[t.Term, Expr], stale: Collection[t.Term]) -> Lowering: ...
 
 
-@dataclass(frozen=True)
+@immutable
 class Solution:
     """A system's trajectory, with the time and the series of each row."""
 

@@ -1,20 +1,20 @@
 """Values read as labels: index columns, `factor`, `interaction` and the sides of a text comparison."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayes_xl import graph as g
 from bayes_xl.errors import DataError, ModelError, listing, suggest
 from bayes_xl.graph import Axis, Expr
+from bayes_xl.immutable import immutable
 from bayes_xl.model.lower.tensor import picked
 from bayes_xl.model.mistakes import Mistake, blank_error
 from bayes_xl.model.terms import Dimension, Labels
 from bayes_xl.table import Column, label_key
 
 
-@dataclass(frozen=True)
+@immutable
 class Factor:
     """Lowered labels: the distinct ones, and each value's position among them."""
 

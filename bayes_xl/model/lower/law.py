@@ -1,7 +1,6 @@
 """The right side of a `~`, lowered: its log density as an expression, and its draws on arrays."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,14 @@ from bayes_xl import graph as g
 from bayes_xl.distributions import Distribution, Domain
 from bayes_xl.distributions.family import OPEN_UNIT, unrepeated
 from bayes_xl.graph import Axes, Expr
+from bayes_xl.immutable import immutable
 from bayes_xl.model.lower.guards import barrier, valid_arguments
 from bayes_xl.model.lower.lowering import Lowering
 from bayes_xl.model.mistakes import at
 from bayes_xl.model.sites import StochasticSite
 
 
-@dataclass(frozen=True)
+@immutable
 class Law:
     """A family with its arguments.
 

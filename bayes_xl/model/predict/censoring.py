@@ -1,6 +1,5 @@
 """Outcomes that are known only to exceed a value, such as the stay of a customer who is still active."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from bayes_xl import graph as g
 from bayes_xl.distributions import Distribution
 from bayes_xl.distributions.values import log_tail
+from bayes_xl.immutable import immutable
 from bayes_xl.model import terms as t
 from bayes_xl.model.lower.lowering import Lowering
 from bayes_xl.model.predict.new_rows import NewRows
@@ -32,7 +32,7 @@ class Durations(NamedTuple):
         return np.where(self.is_running, self.times, np.nan)
 
 
-@dataclass(frozen=True)
+@immutable
 class Censoring:
     """A line such as `time | ended == 0 ~ custom(weibull_lccdf(!Y | shape, scale))`."""
 

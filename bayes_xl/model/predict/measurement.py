@@ -1,13 +1,13 @@
 """The true value of a predictor in new rows, where those give it with measurement error."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayes_xl import graph as g
 from bayes_xl.errors import DataError
 from bayes_xl.graph import Axis, Expr
+from bayes_xl.immutable import immutable
 from bayes_xl.model import terms as t
 from bayes_xl.model.density.parameters import Parameter, variables_in
 from bayes_xl.model.lower.law import law_of
@@ -16,7 +16,7 @@ from bayes_xl.model.mistakes import Mistake, at
 from bayes_xl.model.sites import ObservationSite
 
 
-@dataclass(frozen=True)
+@immutable
 class Measurement:
     """A noisy reading of a parameter, from a line such as `x ~ dnorm(x_true, x_se)`."""
 

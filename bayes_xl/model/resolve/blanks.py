@@ -1,18 +1,19 @@
 """The data that a model uses, and what becomes of their blanks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayes_xl import distributions, limits
 from bayes_xl.errors import DataError, counted
+from bayes_xl.immutable import immutable
 from bayes_xl.language.syntax import Sampling, Statement, names_in
 from bayes_xl.model.mistakes import at, blank_error, cells_of, unplaced
 from bayes_xl.model.resolve.roles import Roles, expressions_of, is_joint
 from bayes_xl.table import Table
 
 
-@dataclass(frozen=True)
+@immutable
 class UsedData:
     """The rows and columns that a model reads."""
 

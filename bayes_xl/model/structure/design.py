@@ -1,10 +1,11 @@
 """A design matrix whose full columns stay the vectors that they are, beside a sparse matrix of the rest."""
 
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
+
+from bayes_xl.immutable import immutable
 
 Array = np.ndarray
 
@@ -31,7 +32,7 @@ class Entries(NamedTuple):
         return sparse.csr_array((self.values, (self.rows, self.columns)), (size, size))
 
 
-@dataclass(frozen=True)
+@immutable
 class Design:
     """The sum of `full`, which has a vector for some columns, and of `scattered`."""
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from math import prod
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from bayes_xl import limits
 from bayes_xl.errors import DataError, OptionError, listing, suggest
+from bayes_xl.immutable import immutable
 from bayes_xl.regression.ab import layouts
 from bayes_xl.regression.ab.options import ABOptions, written
 from bayes_xl.regression.ab.readings import Reading, readings
@@ -27,7 +27,7 @@ _FORMS = (
 _MOST_LISTED = 6  # readings
 
 
-@dataclass(frozen=True)
+@immutable
 class Arms:
     """Each arm's counts, with the control first."""
 

@@ -1,11 +1,11 @@
 """An A/B test of rates or of amounts. The arms' posteriors are compared by quadrature."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr
 
+from bayes_xl.immutable import immutable
 from bayes_xl.posterior import PROB
 from bayes_xl.posterior.frame import Frame, percent
 from bayes_xl.posterior.intervals import tails
@@ -17,7 +17,7 @@ _POINTS = 8000  # over all arms
 _REACH = 7.0  # in normal scores
 
 
-@dataclass(frozen=True)
+@immutable
 class ABTest:
     arms: Arms
     prior: tuple[float, float] = (1.0, 1.0)  # the shapes of each rate's beta

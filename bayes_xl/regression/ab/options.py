@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 
 from bayes_xl.engines import option_values as values
 from bayes_xl.engines.options import PROB, entries_of
 from bayes_xl.errors import OptionError
+from bayes_xl.immutable import immutable
 from bayes_xl.language import write_text
 from bayes_xl.regression.named_options import OF_EVERY_TEST, read_options
 from bayes_xl.table.cells import Range
@@ -17,7 +17,7 @@ _ROLES = ("arm", "events", "trials", "value")  # the options that name columns
 _READERS = dict.fromkeys(_ROLES, show) | {"better": values.choice("higher", "lower")} | OF_EVERY_TEST
 
 
-@dataclass(frozen=True)
+@immutable
 class ABOptions:
     columns: dict[str, str]  # by role
     better: str | None = None  # "higher" or "lower"

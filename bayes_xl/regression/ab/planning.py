@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from scipy.special import ndtri
 
 from bayes_xl import limits
 from bayes_xl.engines import option_values as values
 from bayes_xl.errors import OptionError
+from bayes_xl.immutable import immutable
 from bayes_xl.posterior.frame import Frame, percent
 from bayes_xl.regression.ab.comparison import CLEAR
 from bayes_xl.regression.named_options import read_options
@@ -23,7 +23,7 @@ _READERS = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class ABPlan:
     chance: float = 0.8  # of a clear result, if the lift is real
     clear: float = CLEAR  # the probability of the right direction that the result must reach

@@ -1,11 +1,12 @@
 """The posterior of one arm: of its rate, or of its mean amount for each visitor."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 from scipy.special import betainc, betaincinv, ndtr, ndtri
+
+from bayes_xl.immutable import immutable
 
 Array = np.ndarray
 
@@ -42,7 +43,7 @@ def is_narrower(one: Posterior, other: Posterior) -> bool:
     return bool(high * other_low < other_high * low)
 
 
-@dataclass(frozen=True)
+@immutable
 class Rate:
     """A beta distribution."""
 
@@ -61,7 +62,7 @@ class Rate:
         return betaincinv(self.a, self.b, p)
 
 
-@dataclass(frozen=True)
+@immutable
 class Tabulated:
     """A distribution given by the logarithms of its quantiles at some normal scores."""
 

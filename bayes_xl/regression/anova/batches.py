@@ -6,13 +6,13 @@ A factor times a covariate is a batch of slopes, which pivot on the covariate's 
 """
 
 import math
-from dataclasses import dataclass
 from functools import reduce
 from itertools import product
 
 import numpy as np
 
 from bayes_xl.errors import DataError, ModelError
+from bayes_xl.immutable import immutable
 from bayes_xl.language import write_name
 from bayes_xl.language.formula import Formula, Term
 from bayes_xl.language.syntax import Name
@@ -27,7 +27,7 @@ _MOST_CODED_LEVELS = 12  # a column of numbers with more distinct values is a co
 _MOST_REPORTED = 600  # cells times parameters of an interaction whose effects are written out
 
 
-@dataclass(frozen=True)
+@immutable
 class Batch:
     """The effects of one term of an ANOVA, which share an sd."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, reduce
 from itertools import product
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from bayes_xl import limits
 from bayes_xl.errors import DataError, OptionError, listing
+from bayes_xl.immutable import immutable
 from bayes_xl.language import write_name
 from bayes_xl.language.formula import Term
 from bayes_xl.language.syntax import Binary, Call, Node, Unary
@@ -29,7 +30,7 @@ from bayes_xl.table.column import show
 INTERCEPT = "(Intercept)"
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Code:
     """One column that stands for a factor: its value at each level."""
 
@@ -47,7 +48,7 @@ class Code:
         return frozenset([self.factor.header])
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Predictor:
     """The product of its parts. The intercept has none."""
 

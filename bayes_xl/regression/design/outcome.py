@@ -1,12 +1,13 @@
 """A formula's left side: checked against its family, and measured on the scale of the link."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayes_xl.distributions.arrays import special
 from bayes_xl.errors import DataError, ModelError, OptionError, listing
+from bayes_xl.immutable import immutable
 from bayes_xl.language import write_expression, write_name
 from bayes_xl.language.syntax import Binary, Call, Name, Node
 from bayes_xl.regression.choices import LEVELS_EXAMPLE
@@ -26,7 +27,7 @@ from bayes_xl.table.numerals import POINT, readings
 MOST_CATEGORIES = 50
 
 
-@dataclass(frozen=True)
+@immutable
 class Outcome:
     """What a formula explains, row by row."""
 

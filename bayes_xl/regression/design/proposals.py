@@ -1,10 +1,9 @@
 """A first formula for a form, from the columns that the user has chosen."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayes_xl.errors import DataError
+from bayes_xl.immutable import immutable
 from bayes_xl.language import write_name
 from bayes_xl.regression.design.outcome import MOST_CATEGORIES
 from bayes_xl.regression.headers import IDENTIFIER
@@ -17,7 +16,7 @@ _MOST_FIXED_LEVELS = 8
 _MOST_CROSSED = 2
 
 
-@dataclass(frozen=True)
+@immutable
 class ColumnOffer:
     """A column as a form lists it."""
 

@@ -4,11 +4,10 @@ The bends are turned until they are uncorrelated over the rows, with each other 
 and Reinsch, 1975). Independent normal weights on them then give the usual penalty on the second derivative.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayes_xl.errors import DataError
+from bayes_xl.immutable import immutable
 from bayes_xl.language import write_name, write_number
 from bayes_xl.language.formula import Smooth
 from bayes_xl.regression.design.matrix import Predictor
@@ -20,7 +19,7 @@ _KNOTS, _FEWEST_KNOTS = 10, 4
 _DIGITS = 12  # the cubes nearly cancel
 
 
-@dataclass(frozen=True)
+@immutable
 class Spline:
     """The bends of one smooth term. With weights of sd 1, their sum has an sd of 1."""
 

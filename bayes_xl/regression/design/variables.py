@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from bayes_xl.errors import DataError, ModelError, listing, suggest
+from bayes_xl.immutable import immutable
 from bayes_xl.language import write_expression, write_name, write_text
 from bayes_xl.language.expressions import PRECEDENCE
 from bayes_xl.language.formula import Formula, walk
@@ -20,7 +21,7 @@ _MOST_FRACTIONS = 12  # among a factor's labels
 _FLAGS = {"true", "false", "yes", "no", "y", "n", "t", "f"}
 
 
-@dataclass(frozen=True)
+@immutable
 class Numeric:
     label: str  # as R names it
     text: str  # in the model language, safe to multiply by
@@ -28,7 +29,7 @@ class Numeric:
     sources: frozenset[str]  # the headers that it is made from
 
 
-@dataclass(frozen=True)
+@immutable
 class Factor:
     label: str
     header: str

@@ -1,10 +1,11 @@
 """The Bayes factor and the posterior of one effect against "it is 0", by Gauss-Legendre quadrature."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logsumexp
+
+from bayes_xl.immutable import immutable
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 _IN_ERRORS = np.sinh(np.linspace(-5, 5, 201))  # out to 74 standard errors, and finest at the estimate
@@ -12,7 +13,7 @@ _FROM_ZERO = np.geomspace(1e-9, 30, 70)  # resolves a narrow prior, and a one-si
 _SIGNS = {"greater": 1, "less": -1, "two.sided": 0}
 
 
-@dataclass(frozen=True)
+@immutable
 class Integral:
     """The product of an effect's prior and its likelihood ratio against 0, summed over panels."""
 

@@ -2,9 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass
 
 from bayes_xl.engines import option_values as values
+from bayes_xl.immutable import immutable
 from bayes_xl.posterior import PROB
 from bayes_xl.regression.named_options import OF_EVERY_TEST, read_options
 from bayes_xl.table.cells import Range
@@ -22,7 +22,7 @@ _READERS = {
 }
 
 
-@dataclass(frozen=True)
+@immutable
 class TestOptions:
     alternative: str = "two.sided"
     paired: bool = False

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
+from bayes_xl.immutable import immutable
 from bayes_xl.posterior.frame import Frame, percent
 from bayes_xl.posterior.intervals import tails
 
@@ -19,7 +19,7 @@ _GRADES = (
 _LARGEST_LOG = math.log(1e308)
 
 
-@dataclass(frozen=True)
+@immutable
 class PriorWidth:
     """The one number that sets a test's prior, and the Bayes factor at any other."""
 
@@ -29,7 +29,7 @@ class PriorWidth:
     log_bayes_factor: Callable[[float], float]
 
 
-@dataclass(frozen=True)
+@immutable
 class DefaultTest:
     title: str
     claim: str  # what a Bayes factor above 1 favours, as in "the data favour that ..."

@@ -1,16 +1,15 @@
 """The one or two samples of a test, from columns that may hold blanks, totals or labels."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from bayes_xl.errors import DataError, counted, listing
+from bayes_xl.immutable import immutable
 from bayes_xl.regression.hypotheses.summaries import without_summaries
 from bayes_xl.table import Column, totals
 from bayes_xl.table.totals import TotalsChoice
 
 
-@dataclass(frozen=True)
+@immutable
 class Samples:
     names: list[str]
     values: list[np.ndarray]

@@ -1,11 +1,11 @@
 """What the likelihood alone says about the size of each of a formula's parameters."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayes_xl.errors import listing
+from bayes_xl.immutable import immutable
 from bayes_xl.regression.design.matrix import Predictor
 from bayes_xl.regression.pilot.exact import refuse_exact_fit
 from bayes_xl.regression.pilot.likelihood import Array
@@ -18,13 +18,13 @@ _ROWS, _ROWS_A_COLUMN = 4000, 10  # that are enough, unless they leave a coeffic
 _GROUPS = 200  # that those rows are spread over, where there are more
 
 
-@dataclass(frozen=True)
+@immutable
 class Estimate:
     value: float  # for the intercept, measured from the problem's level
     error: float | None  # None where the data set no limit; `value` is then the least that fits well
 
 
-@dataclass(frozen=True)
+@immutable
 class Estimates:
     coefficients: dict[Predictor, Estimate]
     cutpoints: list[Estimate]

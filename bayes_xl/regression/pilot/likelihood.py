@@ -1,11 +1,12 @@
 """Each family's likelihood as a function of the linear predictor, with what Newton's method needs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from bayes_xl.distributions.arrays import special, times_log
+from bayes_xl.immutable import immutable
 from bayes_xl.regression.families import Family
 
 Array = np.ndarray
@@ -22,7 +23,7 @@ class Curve(NamedTuple):
     weight: Array  # minus the curvature
 
 
-@dataclass(frozen=True)
+@immutable
 class RowLikelihood:
     """The likelihood of some rows. Student's t is taken for a normal, and a beta for a scaled binomial."""
 

@@ -1,12 +1,12 @@
 """Maximum likelihood for the coefficients that all rows share, by Newton's method."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from bayes_xl import progress
+from bayes_xl.immutable import immutable
 from bayes_xl.regression.design.least_squares import short_columns
 from bayes_xl.regression.pilot.likelihood import Array, RowLikelihood
 from bayes_xl.regression.pilot.problem import Rows
@@ -18,7 +18,7 @@ _NO_WEIGHT = 1e-12  # of a row that is as good as certain
 _NEGLIGIBLE = 1e-9  # of the largest singular value
 
 
-@dataclass(frozen=True)
+@immutable
 class Maximum:
     """The top of a likelihood. Coefficients are those of the problem's columns, measured from its start."""
 

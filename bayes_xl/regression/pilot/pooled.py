@@ -5,11 +5,11 @@ estimated again. A few rounds give sizes that are right within a small factor, w
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayes_xl import progress
+from bayes_xl.immutable import immutable
 from bayes_xl.regression.pilot.likelihood import Array, RowLikelihood
 from bayes_xl.regression.pilot.newton import Maximum, share_of_step
 from bayes_xl.regression.pilot.problem import GroupTerm, Rows
@@ -18,7 +18,7 @@ _ROUNDS = 8
 _FIRST_SD, _LEAST_SD = 1e3, 1e-3  # in units of the linear predictor; the first step pools nothing
 
 
-@dataclass(frozen=True)
+@immutable
 class Pooled:
     coefficients: Array
     errors: Array

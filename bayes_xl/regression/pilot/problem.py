@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from bayes_xl.immutable import immutable
 from bayes_xl.regression.design.matrix import Predictor
 from bayes_xl.regression.design.outcome import Outcome, on_link_scale
 from bayes_xl.regression.design.variables import spread_of
@@ -13,7 +13,7 @@ from bayes_xl.regression.families import Family
 from bayes_xl.regression.pilot.likelihood import Array, RowLikelihood
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class GroupTerm:
     """A coefficient that differs by group: the intercept, or the slope of one predictor."""
 
@@ -22,7 +22,7 @@ class GroupTerm:
     values: Array  # what the coefficient multiplies
 
 
-@dataclass(frozen=True)
+@immutable
 class Rows:
     """Some rows of a problem. An ordinal row stands here up to three times, once for each of its factors."""
 
@@ -32,7 +32,7 @@ class Rows:
     likelihood: RowLikelihood
 
 
-@dataclass(frozen=True)
+@immutable
 class Target:
     """What one linear predictor is to fit. A formula with categories or extra zeros has several."""
 

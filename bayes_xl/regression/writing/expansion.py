@@ -1,12 +1,13 @@
 """A formula and its data, as a model in the model language."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
 from bayes_xl.engines.fit import Fit
 from bayes_xl.errors import ModelError, OptionError
+from bayes_xl.immutable import immutable
 from bayes_xl.language import parse_formula, write_name
 from bayes_xl.language.formula import Formula, Term
 from bayes_xl.posterior.averages import FormulaColumns
@@ -33,7 +34,7 @@ from bayes_xl.table import Table
 _ZERO = "zero_"  # starts the names of the coefficients of the chance of a zero
 
 
-@dataclass(frozen=True)
+@immutable
 class Expansion:
     """The model that a formula stands for, and what is needed to report its fit."""
 

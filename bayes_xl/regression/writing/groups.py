@@ -6,12 +6,12 @@ groups are drawn around 0: their samplers need no such help, and a fit then hold
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
 from bayes_xl.errors import DataError, ModelError
+from bayes_xl.immutable import immutable
 from bayes_xl.language import write_name
 from bayes_xl.language.formula import Varying
 from bayes_xl.regression.design.matrix import Design, Predictor
@@ -26,7 +26,7 @@ _MANY_GROUPS = 1000
 _FAR = 2  # sds from 0, past which a slope's predictor is centred
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Block:
     """Coefficients that vary together by one group."""
 

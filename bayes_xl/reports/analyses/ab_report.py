@@ -1,9 +1,8 @@
 """The report of an A/B test."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from bayes_xl.immutable import immutable
 from bayes_xl.posterior import Frame
 from bayes_xl.posterior.frame import percent
 from bayes_xl.regression.ab.comparison import CLEAR, ABTest
@@ -19,7 +18,7 @@ from bayes_xl.version import __version__
 _CURVE_POINTS = 151
 
 
-@dataclass(frozen=True)
+@immutable
 class _Measure:
     """How to word what is compared."""
 

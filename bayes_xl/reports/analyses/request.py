@@ -1,17 +1,18 @@
 """What a report is asked to fit."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from bayes_xl import api
 from bayes_xl.engines.fit import Fit
 from bayes_xl.engines.options import totals_in
 from bayes_xl.errors import OptionError
+from bayes_xl.immutable import immutable
 from bayes_xl.table import Table
 from bayes_xl.table.cells import Range
 
 
-@dataclass(frozen=True)
+@immutable
 class Request:
     engine: api.Engine
     data: Range

@@ -1,16 +1,16 @@
 """A chart that still holds its numbers, before a page gives them cells."""
 
 import math
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from bayes_xl.immutable import immutable
 from bayes_xl.reports.layout.numbers import format_for
 from bayes_xl.reports.layout.sheets import Axis
 
 
-@dataclass(frozen=True)
+@immutable
 class Curve:
     """Becomes a `Series`. NaN leaves a gap. Curves that share one `x` array share its column."""
 
@@ -25,7 +25,7 @@ class Curve:
     translucent: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Plot:
     title: str
     x: Axis

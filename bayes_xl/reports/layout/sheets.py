@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from bayes_xl.immutable import immutable
 from bayes_xl.table.cells import Block, Cell
 
 
-@dataclass(frozen=True)
+@immutable
 class Area:
     row: int
     column: int
@@ -19,7 +20,7 @@ class Area:
     columns: int = 1
 
 
-@dataclass(frozen=True)
+@immutable
 class Cells:
     """A rectangle of values with its top-left corner."""
 
@@ -28,7 +29,7 @@ class Cells:
     values: Sequence[list[Cell]]
 
 
-@dataclass(frozen=True)
+@immutable
 class Format:
     """Applied in order; what is None or False is left as it was. Colours are "#RRGGBB"."""
 
@@ -42,7 +43,7 @@ class Format:
     wrap: bool = False  # merges the area into one cell of wrapped text, aligned to its top
 
 
-@dataclass(frozen=True)
+@immutable
 class Series:
     """One column of y against one of x. A blank cell leaves a gap in a line."""
 
@@ -58,7 +59,7 @@ class Series:
     translucent: bool = False
 
 
-@dataclass(frozen=True)
+@immutable
 class Axis:
     title: str
     minimum: float | None = None
@@ -68,7 +69,7 @@ class Axis:
     step: float | None = None  # between ticks; a host may choose its own
 
 
-@dataclass(frozen=True)
+@immutable
 class Chart:
     """Has no grid lines. Each axis runs along the plot's edge, wherever zero is, and any legend is below."""
 

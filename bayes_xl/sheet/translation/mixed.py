@@ -1,9 +1,9 @@
 """Values whose kind differs from draw to draw, as that of IF(B1 > 0, B1, "none") does."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.translation.operations import ERROR, IF, IS_ERROR, LIST, PICK
 from bayes_xl.sheet.translation.terms import CannotFollowError, Number, Term, refuse_as_fixed
 from bayes_xl.sheet.values import ExcelError
@@ -13,7 +13,7 @@ Traced = Any  # what a cell holds during translation: a fixed value, a Term, a M
 _MOST_CASES = 2_000
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Mixed:
     """In each draw, one of several cases: a number, a logical value, a blank, or one of some texts."""
 
@@ -24,7 +24,7 @@ class Mixed:
         refuse_as_fixed()
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Criterion:
     """A text such as ">" & B1, where B1 is uncertain. Only SUMIF and its relatives can read it."""
 

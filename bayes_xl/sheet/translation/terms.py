@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
-from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.values import CannotEvaluateError
 
@@ -28,7 +28,7 @@ class UncertainSizeError(CannotFollowError):
         )
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Operation:
     """One step of a translation: its meaning on arrays of draws, and its spelling in the model language."""
 

@@ -1,12 +1,13 @@
 """Translating all the formulas that some cells depend on, each once and after its precedents."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 from bayes_xl import progress
 from bayes_xl.errors import BayesError, CancelledError, ModelError
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.evaluation import Function, Surroundings
 from bayes_xl.sheet.syntax import OMITTED, Node
@@ -26,7 +27,7 @@ _REMEDY = (
 )
 
 
-@dataclass(frozen=True)
+@immutable
 class Library:
     """What the translation needs of the worksheet functions, which lie in a layer above it."""
 
@@ -35,7 +36,7 @@ class Library:
     from_fit: Callable[[Sequence[Range | None], Area], list[list[Unknown]] | None]
 
 
-@dataclass(frozen=True)
+@immutable
 class Translation:
     """The cells that uncertain or replaced ones reach. Any other is data, which `book` holds."""
 

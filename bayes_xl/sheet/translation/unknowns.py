@@ -1,7 +1,6 @@
 """The inputs of a translated sheet: its UNCERTAIN calls, and the cells that a fit may change."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,13 +8,14 @@ import numpy as np
 from bayes_xl import distributions
 from bayes_xl.distributions import Distribution, values
 from bayes_xl.errors import OptionError, suggest
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.translation.operations import where_valid
 from bayes_xl.sheet.translation.terms import Term
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Unknown:
     """The detail of an INPUT term. With neither a family nor a posterior, it has a flat prior."""
 

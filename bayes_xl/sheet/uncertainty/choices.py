@@ -1,12 +1,12 @@
 """CHOICES: an output under each of several values of a decision, all on the same draws."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayes_xl import limits
 from bayes_xl.errors import FitError, ModelError, OptionError
+from bayes_xl.immutable import immutable
 from bayes_xl.posterior import Frame
 from bayes_xl.posterior.frame import percent
 from bayes_xl.posterior.intervals import draw_quantiles, tails
@@ -22,7 +22,7 @@ from bayes_xl.sheet.uncertainty.naming import name_cells
 from bayes_xl.table.cells import Cell
 
 
-@dataclass(frozen=True)
+@immutable
 class Comparison:
     """The output in each draw under each value of a decision."""
 

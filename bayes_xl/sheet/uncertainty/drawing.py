@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from bayes_xl.distributions import values as distribution_values
 from bayes_xl.engines import option_values, streams
 from bayes_xl.engines.options import Options, entries_of
 from bayes_xl.errors import DataError, OptionError, listing, suggest
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.translation import operations as op
 from bayes_xl.sheet.translation.mixed import VARYING, Mixed, by_cases
@@ -25,7 +25,7 @@ DRAWS = 10_000
 TEXT = "text"  # in place of an error's code, where an output is text
 
 
-@dataclass(frozen=True)
+@immutable
 class Settings:
     """The options of a simulation."""
 

@@ -1,7 +1,6 @@
 """FITSHEET: the model that a Solver sheet stands for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from bayes_xl.engines import elements
 from bayes_xl.engines.records import ModelText, Record, ShownElements
 from bayes_xl.errors import DataError, ModelError, OptionError
+from bayes_xl.immutable import immutable
 from bayes_xl.model import Model
 from bayes_xl.posterior.default_priors import DefaultPrior, DefaultPriors
 from bayes_xl.sheet.areas import Area
@@ -33,14 +33,14 @@ from bayes_xl.table import Table
 from bayes_xl.table.cells import CellError
 
 
-@dataclass(frozen=True)
+@immutable
 class FittedCells(Record):
     """The cells whose values a fit has estimated."""
 
     places: dict[str, tuple[str, int, int]]  # by the model's parameter: a sheet, a row and a column
 
 
-@dataclass(frozen=True)
+@immutable
 class Parameter:
     """A changing cell, or another uncertain cell that the fitted ones depend on."""
 

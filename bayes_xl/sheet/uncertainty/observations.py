@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from bayes_xl.errors import DataError, OptionError, counted
+from bayes_xl.immutable import immutable
 from bayes_xl.language.writing import write_number
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.source import Cells
@@ -22,7 +23,7 @@ PRIORS = {"sigma": "dflat()", "nu": "dgamma(2, 0.1)", "phi": "dlnorm(2, 3)", "sh
 PRIORS["cuts"] = "dnorm(0, 5)"
 
 
-@dataclass(frozen=True)
+@immutable
 class Likelihood:
     """How observations scatter about their fitted values."""
 

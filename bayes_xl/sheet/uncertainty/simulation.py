@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from bayes_xl import language, limits
 from bayes_xl.engines.fit import Fit
 from bayes_xl.engines.records import Finding, ModelText, Record, Sampling
 from bayes_xl.errors import FitError, ModelError, listing
+from bayes_xl.immutable import immutable
 from bayes_xl.model import bind
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.source import Cells
@@ -31,7 +31,7 @@ _MOST_NOTES = 3
 _UNUSED_FIT = "None of the fit's changing cells reaches an output, so its posterior plays no part."
 
 
-@dataclass(frozen=True)
+@immutable
 class Simulation(Record):
     """What a fit's elements are, if it is a simulation: first the outputs, then the other uncertain cells."""
 

@@ -3,13 +3,14 @@
 import json
 import shutil
 import subprocess
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import bayes_xl
 from bayes_xl.errors import ModelError
+from bayes_xl.immutable import immutable
 from bayes_xl.language import parse
 from bayes_xl.model import Model, Settings
 from bayes_xl.model.export import stan_program
@@ -96,7 +97,7 @@ def test_what_has_no_translation_is_refused_by_name():
 
 
 def test_a_new_kind_of_term_is_refused():
-    @dataclass(frozen=True, eq=False)
+    @immutable(eq=False)
     class Novel(Term):
         pass
 

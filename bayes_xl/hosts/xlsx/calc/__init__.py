@@ -1,6 +1,5 @@
 """Recalculating a workbook file."""
 
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
@@ -12,12 +11,13 @@ from bayes_xl.hosts.xlsx.file.package import Package
 from bayes_xl.hosts.xlsx.file.rewriting import rewrite_formulas
 from bayes_xl.hosts.xlsx.file.sheet_edit import edit_sheet
 from bayes_xl.hosts.xlsx.file.workbook import Workbook
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.spelling import as_stored
 
 _RANDOM = "Its random numbers are the same on each run of calc, while Excel draws new ones each time."
 
 
-@dataclass(frozen=True)
+@immutable
 class CalcSummary:
     """How many formulas a workbook has, and what there is to say about its cells."""
 

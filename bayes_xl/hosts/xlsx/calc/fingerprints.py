@@ -8,13 +8,13 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
 
 from bayes_xl import limits
 from bayes_xl.hosts.xlsx.file.memo import read_memo, write_memo
 from bayes_xl.hosts.xlsx.file.package import Package
 from bayes_xl.hosts.xlsx.file.rich_errors import plain_code
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.grid import StoredFormula
 from bayes_xl.sheet.spelling import as_stored
@@ -26,7 +26,7 @@ _MILLISECONDS = 86_400_000  # in a day
 _ENTRY = re.compile(r"([^,;]+),([^,;]+),([1-9][0-9]{0,6}),([1-9][0-9]{0,4}),(s?),([^,;]*)")
 
 
-@dataclass(frozen=True)
+@immutable
 class Fingerprint:
     formula: str  # its checksum
     size: tuple[int, int]

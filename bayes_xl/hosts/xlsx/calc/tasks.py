@@ -8,6 +8,7 @@ from bayes_xl.functions.catalogue import Catalogue
 from bayes_xl.hosts.xlsx.calc.fingerprints import Fingerprint, Fingerprints
 from bayes_xl.hosts.xlsx.file.sheet import Sheet
 from bayes_xl.hosts.xlsx.file.workbook import Workbook
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.functions.supported import SPILLING
 from bayes_xl.sheet.grid import StoredFormula
@@ -26,7 +27,7 @@ class Shape(Enum):
     FIXED = auto()  # Ctrl+Shift+Enter
 
 
-@dataclass(frozen=True)
+@immutable
 class Problem:
     cell: Area
     message: str

@@ -2,20 +2,20 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from urllib.parse import unquote
 
 from lxml import etree
 
 from bayes_xl.hosts.xlsx.file.names import ADDIN_FILE
 from bayes_xl.hosts.xlsx.file.package import MAIN, RELATIONSHIPS, Package, child_in_order
+from bayes_xl.immutable import immutable
 
 _CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.externalLink+xml"
 _IN_XLSTART = "http://schemas.microsoft.com/office/2006/relationships/xlExternalLinkPath/xlStartup"
 _ID = f"{{{RELATIONSHIPS}}}id"
 
 
-@dataclass(frozen=True)
+@immutable
 class Link:
     number: int
     id: str  # of the workbook's relationship

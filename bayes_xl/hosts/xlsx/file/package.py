@@ -8,7 +8,6 @@ import posixpath
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Self, TypeAlias
@@ -19,6 +18,7 @@ from lxml import etree
 from bayes_xl import limits
 from bayes_xl.errors import DataError
 from bayes_xl.hosts.files import check_writable, write_atomically
+from bayes_xl.immutable import immutable
 
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -42,7 +42,7 @@ class OtherFormatError(DataError):
     """The file may be a workbook, but not one that we can calculate or add to."""
 
 
-@dataclass(frozen=True)
+@immutable
 class Relationship:
     id: str
     kind: str  # the last word of its type, such as "worksheet"

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from bayes_xl import progress
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.syntax import OMITTED, Node
 from bayes_xl.sheet.translation import operations as op
@@ -32,7 +32,7 @@ from bayes_xl.table.cells import CellError
 Shortcut = Callable[[Sequence[np.ndarray]], np.ndarray]
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Called:
     """The detail of a CALL term, whose operands are the terms among `arguments`."""
 

@@ -6,13 +6,13 @@ evaluator is asked at each of those and in each gap, and a draw only finds its b
 
 import math
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from bayes_xl.immutable import immutable
 from bayes_xl.sheet.areas import Area
 from bayes_xl.sheet.evaluation import taking
 from bayes_xl.sheet.functions.references import grid_of, part_of, shape_of
@@ -26,7 +26,7 @@ from bayes_xl.sheet.values import NA, REF, VALUE, as_block, simplified
 from bayes_xl.table.cells import Cell, CellError
 
 
-@dataclass(frozen=True, eq=False)
+@immutable(eq=False)
 class Bands:
     """The keys at which a lookup's answer changes, and its answer before, between and after them."""
 
