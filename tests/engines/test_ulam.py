@@ -9,7 +9,9 @@ from scipy import special, stats
 import bayes_xl
 from bayes_xl import api, model, progress
 from bayes_xl.engines import convergence
+from bayes_xl.engines.nuts import transition
 from bayes_xl.engines.nuts.centring import Coordinates
+from bayes_xl.engines.nuts.verdict import Verdict
 from bayes_xl.errors import CancelledError, LimitError, UntrustedFitError
 from bayes_xl.table import Table
 
@@ -230,13 +232,19 @@ def test_a_curved_posterior_is_mended_and_the_status_says_how():
     assert "smaller steps" in fit.status
 
 
-def test_a_few_divergences_are_not_given_up_before_the_smallest_steps():
-    rng = np.random.default_rng(1)
-    x = rng.normal(size=(60, 20))
-    horseshoe = """y ~ dnorm(X %*% b, s); vector[20]:b <- z*l*t; vector[20]:z ~ dnorm(0, 1)
-        vector[20]:l ~ dhalfcauchy(0, 1); t ~ dhalfcauchy(0, 1); s ~ dexp(1)"""
-    fit = fit_of(horseshoe, {"X": x, "y": x[:, :3] @ [2, -1.5, 1] + rng.normal(size=60)})
-    assert fit.trusted or fit.sampling.trajectories.adapt_delta == 0.998
+@pytest.mark.parametrize(("share", "adapt_delta"), [(0.003, 0.998), (0.05, 0.99)])
+def test_only_a_few_divergences_are_worth_the_smallest_steps(monkeypatch, share, adapt_delta):
+    judge = Verdict.__init__
+
+    def with_divergences(verdict, *arguments):
+        judge(verdict, *arguments)
+        verdict.divergences = int(share * verdict.total * verdict.thin)
+        verdict.run.column(transition.DIVERGENT)[0, : verdict.divergences] = 1
+
+    monkeypatch.setattr(Verdict, "__init__", with_divergences)
+    monkeypatch.setattr("bayes_xl.engines.nuts.mending.FREE_OPERATIONS", 0)  # as if each step were dear
+    fit = fit_of("vector[10]:a ~ dnorm(0, 1)", {"y": [0]}, sampler="nuts")
+    assert not fit.trusted and fit.sampling.trajectories.adapt_delta == adapt_delta
 
 
 def test_what_the_user_set_is_not_mended():

@@ -46,9 +46,8 @@ def _straighten(chains: Chains, probes: Probes) -> Skew:
     skew = Skew.fit(points, gradients)
     if len(skew.places) and size < warmup.MANY_DIMENSIONS:
         straight = skew.straightened(points)
-        chains.metric = Probes(straight[None], skew.gradients_at(straight, gradients)[None]).metric(
-            chains.metric
-        )
+        probes = Probes(straight[None], skew.gradients_at(straight, gradients)[None])
+        chains.metric = probes.metric(chains.metric)
     return skew
 
 
@@ -74,9 +73,8 @@ def _sample(chains: Chains, skew: Skew, draws: int) -> Run | None:
 def _has_heavy_tails(chains: Chains, skew: Skew, run: Run) -> bool:
     """Say whether a draw lies so far out that paths of a fixed length would take long to get there."""
     draws = run.pooled
-    low, middle, high = skew.straightened(
-        np.array([draws.min(axis=0), draws.mean(axis=0), draws.max(axis=0)])
-    )
+    ranges = np.array([draws.min(axis=0), draws.mean(axis=0), draws.max(axis=0)])
+    low, middle, high = skew.straightened(ranges)
     return bool((np.maximum(high - middle, middle - low) > _FURTHEST * chains.metric.spreads).any())
 
 
