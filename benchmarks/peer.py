@@ -13,7 +13,7 @@ from pathlib import Path
 import pandas as pd
 import pymc as pm
 
-from benchmarks import own_models
+from benchmarks import own_models, tuned_models
 
 
 def main(shared, *names):
@@ -24,10 +24,10 @@ def main(shared, *names):
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch:
         for name in names:
-            if name in own_models.MODELS:
-                build, folder = functools.partial(own_models.MODELS[name].build, pm), Path(scratch, name)
+            if model := (own_models.MODELS | tuned_models.MODELS).get(name):
+                build, folder = functools.partial(model.build, pm), Path(scratch, name)
                 folder.mkdir()
-                pd.DataFrame(own_models.data_of(name)).to_csv(folder / "data.csv", index=False)
+                pd.DataFrame(model.data()).to_csv(folder / "data.csv", index=False)
             else:
                 build, folder = nutpie_peer.MODELS[name], Path(shared, "cases", name)
             print(json.dumps(nutpie_peer.measure(build, folder)), flush=True)

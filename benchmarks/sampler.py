@@ -23,16 +23,21 @@ from bayes_xl import api, native
 from bayes_xl.engines import elements
 from bayes_xl.engines.standards import USABLE_ESS
 from bayes_xl.table import Table
-from benchmarks import own_models
+from benchmarks import own_models, tuned_models
 from tests.support import ROOT, SHARED, load_case
 
 PEER_CASES = "heights chimps frogs salamanders wells radon diamonds contraception_slopes trolley".split()  # noqa: SIM905
+GROUPS = {
+    "reference cases": PEER_CASES,
+    "models tuned to": tuned_models.MODELS,
+    "models not tuned to": own_models.MODELS,
+}
 SOONER, FASTER, LEAST_FASTER = 20, 10, 2
 
 
 def model_and_data(name):
-    if name in own_models.MODELS:
-        return own_models.MODELS[name].text, own_models.data_of(name)
+    if model := (own_models.MODELS | tuned_models.MODELS).get(name):
+        return model.text, model.data()
     case = load_case(name)
     return case.model, case.data
 
@@ -101,7 +106,7 @@ def compare(title, names, peer):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("cases", nargs="*", default=[*PEER_CASES, *own_models.MODELS])
+    parser.add_argument("cases", nargs="*", default=[name for group in GROUPS.values() for name in group])
     parser.add_argument("--peer-python", help="a Python 3.12 with pymc and nutpie")
     parser.add_argument("--peer-cache", help="keep the peer's compiled code here, for a second run to find")
     parser.add_argument("--peer-results", type=Path, help="written with --peer-python, and read without it")
@@ -110,7 +115,7 @@ def main():
         parser.error("give --peer-python, or --peer-results from an earlier run")
     peer = peer_figures(arguments.peer_python, arguments.peer_cache, arguments.peer_results, arguments.cases)
     bayes_xl.ulam("x ~ dlogis(0, 1)")  # imports, and numba's code, which no model changes
-    for title, group in (("reference cases", PEER_CASES), ("models not tuned to", own_models.MODELS)):
+    for title, group in GROUPS.items():
         if names := [name for name in arguments.cases if name in group]:
             compare(title, names, peer)
 
