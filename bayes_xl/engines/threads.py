@@ -21,14 +21,14 @@ class Workers:
 
     def __init__(self, cores: int | None = None) -> None:
         self.stop = np.zeros(1, np.int64)
-        self._pool = ThreadPoolExecutor(cores or os.cpu_count() or 1, "bayes_xl_sampler")
+        self.pool = ThreadPoolExecutor(cores or os.cpu_count() or 1, "bayes_xl_sampler")
 
     def __enter__(self) -> "Workers":
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.stop[0] = 1
-        self._pool.shutdown(cancel_futures=True)
+        self.pool.shutdown(cancel_futures=True)
 
     def run(
         self,
@@ -45,7 +45,7 @@ class Workers:
             with np.errstate(**errors):
                 task(item)
 
-        futures = [self._pool.submit(in_thread, item) for item in items]
+        futures = [self.pool.submit(in_thread, item) for item in items]
         while waiting := wait(futures, _SECONDS_BETWEEN_REPORTS).not_done:
             progress.report(stage, fraction() if fraction else 1 - len(waiting) / len(futures))
         for future in futures:

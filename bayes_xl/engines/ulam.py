@@ -24,6 +24,7 @@ from bayes_xl.engines.records import Sampling, Trajectories
 from bayes_xl.engines.static import sampler as static
 from bayes_xl.engines.threads import Workers, serial_algebra
 from bayes_xl.model import Model, Space
+from bayes_xl.native.chunks import shared_with
 
 
 def fit_ulam(model: Model, options: Options, effort: Effort | None = None, mends: bool = True) -> Fit:
@@ -35,7 +36,12 @@ def fit_ulam(model: Model, options: Options, effort: Effort | None = None, mends
     stored = options.chains * options.kept * len(elements.labels(model.reported))
     remedy = "Lower iter or chains."
     limits.refuse_above(stored, limits.STORED_NUMBERS, "The draws would hold {} numbers", remedy)
-    with serial_algebra(), np.errstate(all="ignore"), Workers(options.cores) as workers:
+    with (
+        serial_algebra(),
+        np.errstate(all="ignore"),
+        Workers(options.cores) as workers,
+        shared_with(workers.pool),
+    ):
         if options.prior_only and (fit := drawn_prior("ulam", model, options)):
             return fit
         launched = functools.cache(functools.partial(launch, model, options, effort))

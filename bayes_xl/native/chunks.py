@@ -4,9 +4,15 @@ A million rows don't fit in the processor's cache, and a chunk does. The same ma
 table has fewer rows and later addresses. The chunks depend on the model alone, and so does the rounding.
 """
 
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 import numpy as np
 
 from bayes_xl import graph as g
+from bayes_xl import progress
 from bayes_xl.graph import Axis, Expr, Op
 from bayes_xl.model.structure.dependence import dependence, not_affine_in
 from bayes_xl.native.machine import MachineCode
@@ -15,6 +21,9 @@ Array = np.ndarray
 
 _LEAST_ROWS = 50_000  # fewer stay in the cache anyway
 _BY_ROW = (Op.GATHER, Op.SPREAD)
+_PARTS = 8  # however many threads share them
+
+_pool: ContextVar[Executor | None] = ContextVar("pool", default=None)
 
 
 def separable_rows(value: Expr) -> Axis | None:
@@ -35,18 +44,38 @@ def separable_rows(value: Expr) -> Axis | None:
     return None if not_affine_in(value, sums) else rows
 
 
-def run_in_chunks(code: MachineCode, points: Array, tables: Array, cost: int, has_gradient: bool) -> Array:
-    """Evaluate at each point. The first of `tables` has no rows, and the others have a chunk each.
+@contextmanager
+def shared_with(pool: Executor) -> Iterator[None]:
+    """Let a pool's threads take the chunks of the calling thread's evaluations."""
+    token = _pool.set(pool)
+    try:
+        yield
+    finally:
+        _pool.reset(token)
+
+
+def run_in_chunks(
+    code: MachineCode, points: Array, own_tables: Callable[[], Array], cost: int, has_gradient: bool
+) -> Array:
+    """Evaluate at each point. Of a thread's `own_tables`, the first has no rows, and the others a chunk each.
 
     The result has a row for each point: its value, and then its gradient if the code computes one.
     """
-    values, gradients = np.empty(len(points)), np.empty(points.shape if has_gradient else (len(points), 0))
-    outside = total = np.zeros(())
-    for at, table in enumerate(tables):
-        code.run(points, values, gradients if has_gradient else None, table.ctypes.data, cost // len(tables))
-        found = np.column_stack([values, gradients])
-        if at:
-            total = total + (found - outside)
-        else:
-            outside = found
-    return np.asarray(total + outside)
+
+    def evaluate(table: Array, cost: int) -> Array:
+        values, gradients = np.empty(len(points)), np.empty((len(points), points.shape[1] * has_gradient))
+        code.run(points, values, gradients if has_gradient else None, table.ctypes.data, cost)
+        return np.column_stack([values, gradients])
+
+    def add_up(part: int) -> Array:
+        tables, total = own_tables(), np.zeros(outside.shape)
+        for table in np.array_split(tables[1:], _PARTS)[part]:
+            total += evaluate(table, cost // len(tables)) - outside
+        return total
+
+    outside, pool = evaluate(own_tables()[0], 0), _pool.get()
+    total = outside.copy()
+    for part in (pool.map if pool else map)(add_up, range(_PARTS)):
+        progress.check()
+        total += part
+    return total

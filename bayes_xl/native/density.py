@@ -85,8 +85,13 @@ class Density:
         if points.ndim != 2 or points.shape[1] != self.size:
             raise ValueError(f"expected points of {self.size} numbers, not an array shaped {points.shape}")
         if len(points) >= _CHUNKED_POINTS and (rows := self._chunked_rows):
-            tables = self._memory.chunk_tables(self.table, rows)
-            found = run_in_chunks(self._code, points, tables, self.cost, self._has_gradient)
+            found = run_in_chunks(
+                self._code,
+                points,
+                lambda: self._memory.chunk_tables(self.table, rows),
+                self.cost,
+                self._has_gradient,
+            )
             return found[:, 0], found[:, 1:] if self._has_gradient else None
         values = np.empty(len(points))
         gradients = np.empty_like(points) if self._has_gradient else None

@@ -133,8 +133,10 @@ def _adds_up(sums: np.ndarray, shown: np.ndarray, terms: np.ndarray | int, digit
 
 def _ends(values: np.ndarray, digit: float) -> list[int]:
     """The first few places at which a value is about the sum of all before it."""
-    is_end = _adds_up(np.cumsum(values[:-1]), values[1:], np.arange(1.0, len(values)), digit)
-    return list((np.flatnonzero(is_end)[:20] + 1).tolist())
+    sums = np.cumsum(values[:-1])
+    widest = digit * len(values) ** 0.5 + 1e-9 * np.abs(values).max(initial=0)
+    near = np.flatnonzero(np.abs(sums - values[1:]) <= widest) + 1
+    return list(near[_adds_up(sums[near - 1], values[near], near, digit)][:20].tolist())
 
 
 def _even(values: np.ndarray, size: int, digit: float) -> tuple[list[int], float]:

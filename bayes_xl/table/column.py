@@ -96,7 +96,7 @@ class Cells:
     def where(self, test: Callable[[Cell], bool]) -> np.ndarray:
         """The rows that pass `test`, which must be false of numbers."""
         if self.distinct is None:
-            return np.isnan(self.values) & test(None)
+            return np.isnan(self.values) if test(None) else np.zeros(len(self.values), bool)
         return np.fromiter(map(test, self.distinct), bool, len(self.distinct))[self.values]
 
 

@@ -35,10 +35,6 @@ class _Columns(NamedTuple):
     lengths: Array  # with the diagonal
     rows: Array  # end to end
 
-    @property
-    def updates(self) -> float:
-        return _updates(self.lengths - 1)
-
 
 def eliminate(links: sparse.csr_array, most_updates: float) -> Elimination | None:
     """Plan the factor of matrices that are 0 where `links` is, unless it needs over `most_updates` products.
@@ -47,11 +43,19 @@ def eliminate(links: sparse.csr_array, most_updates: float) -> Elimination | Non
     """
     links = (links + sparse.eye_array(links.shape[0])).astype(bool).tocsr()
     left, found = np.arange(links.shape[0]), []
-    while len(left) and len(leaves := _leaves(links)) > _LEAST_SHARE * len(left):
+    while len(left):
+        degrees = np.diff(links.indptr).astype(np.int64)
+        keys = degrees * len(left) + np.arange(len(left))
+        later = np.add.reduceat(keys[links.indices] > np.repeat(keys, degrees), links.indptr[:-1], dtype=int)
+        if _updates(later) > most_updates:  # even if nothing more were filled in
+            return None
+        # Rows with fewer links than any of their neighbours are not linked, so they can go together.
+        leaves = np.flatnonzero((later == degrees - 1) & (degrees <= 2 * degrees.mean()))
+        if len(leaves) < _LEAST_SHARE * len(left):
+            break
         own, rest = links[leaves], np.delete(np.arange(len(left)), leaves)
         found.append(_Columns(left[leaves], np.diff(own.indptr), left[own.indices]))
-        if (most_updates := most_updates - found[-1].updates) < 0:
-            return None
+        most_updates -= _updates(later[leaves])
         joined = own[:, rest]
         links, left = (links[rest][:, rest] + joined.T @ joined).tocsr(), left[rest]
     if not (core := _one_by_one(links, most_updates)):
@@ -65,18 +69,8 @@ def _updates(below: Array) -> float:
     return float(below @ (below + 1.0) / 2)
 
 
-def _leaves(links: sparse.csr_array) -> Array:
-    """Find rows with few links, and fewer than any that they are linked to. They can all go at once."""
-    size, degrees = links.shape[0], np.diff(links.indptr).astype(np.int64)
-    keys = degrees * size + np.arange(size)
-    is_least = keys == np.minimum.reduceat(keys[links.indices], links.indptr[:-1])
-    return np.flatnonzero(is_least & (degrees <= 2 * degrees.mean()))
-
-
 def _one_by_one(links: sparse.csr_array, most_updates: float) -> _Columns | None:
     size = links.shape[0]
-    if size and (links.nnz - size) ** 2 / (8 * size) > most_updates:  # even if nothing were filled in
-        return None
     linked, ends = links.indices.tolist(), links.indptr.tolist()
     neighbours = {row: set(linked[ends[row] : ends[row + 1]]) for row in range(size)}
     queue = sorted((len(others), row) for row, others in neighbours.items())
