@@ -28,8 +28,9 @@ REPEATS, IDLE_SECONDS, PORT = 5, 2, free_port()
 
 # As the process that the Windows add-in starts, without xlwings and COM, which need Windows.
 EXCEL = """
-import gc, json, sys
-gc.set_threshold(50_000)
+import json, sys
+from bayes_xl.hosts import warm_up
+getattr(warm_up, "collect_rarely", int)()  # which version 0.1.0 lacks
 from bayes_xl.functions import registry
 from bayes_xl.hosts.excel import buttons, cell_calls, formulas, waiting
 from bayes_xl.table.cells import Range

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from bayes_xl.errors import BayesError
+from bayes_xl.hosts.warm_up import collect_rarely
 from bayes_xl.version import __version__
 
 # Command: its module in hosts/commands, which has a click command of that name, and its line in --help.
@@ -42,6 +43,7 @@ class _Commands(click.Group):
             formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        collect_rarely()
         try:
             return super().invoke(ctx)
         except BayesError as error:

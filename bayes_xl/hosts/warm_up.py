@@ -1,9 +1,32 @@
-"""A first small fit. It compiles the sampler, which would otherwise make the user's first formula wait."""
+"""What is done ahead of the user's first formula, so that it need not wait."""
+
+import gc
 
 from bayes_xl.hosts.findings import Finding
 
 _MODEL = "k ~ dbinom(n, p); p ~ dunif(0, 1)"
 _MEAN = 7 / 11  # of the posterior after 6 successes in 9
+_ROWS = 150  # enough for predictions to use their kernels
+
+
+def collect_rarely() -> None:
+    """Put off collecting garbage, which would take a seventh of the first formula's time."""
+    gc.set_threshold(50_000)
+
+
+def rehearse() -> None:
+    """Fit and read a small regression. That imports the engines, and loads or compiles their kernels."""
+    import numpy as np
+
+    from bayes_xl import api, posterior
+    from bayes_xl.functions import registry
+
+    registry.functions()
+    data = dict(zip("xy", np.random.default_rng(0).normal(size=(2, _ROWS)), strict=True))
+    api.glm("y ~ x", data, engine="quap")
+    fit = api.glm("y ~ x", data).fit
+    for read in (posterior.precis, posterior.predict, posterior.waic, posterior.loo):
+        read(fit)
 
 
 def check_sampler() -> Finding:
@@ -14,6 +37,7 @@ def check_sampler() -> Finding:
         import bayes_xl
 
         mean = bayes_xl.ulam(_MODEL, {"k": [6], "n": [9]}).draws("p").mean()
+        rehearse()
     except Exception as error:  # whatever it is, finding it is the point
         return Finding(False, f"The sampler fails: {error!r}", remedy)
     if abs(mean - _MEAN) > 0.03:

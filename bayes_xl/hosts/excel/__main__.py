@@ -1,10 +1,11 @@
 """The process that the add-in starts: `python -m bayes_xl.hosts.excel CLSID`."""
 
 import atexit
-import gc
 import os
 import sys
 from types import ModuleType
+
+from bayes_xl.hosts.warm_up import collect_rarely
 
 # xlwings loads these if it can, for conversions that we don't use. The first cell would wait for them.
 _UNUSED_LIBRARIES = ("pandas", "polars", "matplotlib", "plotly", "PIL")
@@ -13,7 +14,7 @@ _UNUSED_LIBRARIES = ("pandas", "polars", "matplotlib", "plotly", "PIL")
 def serve(clsid: str) -> None:
     # Excel's folder may be that of a stranger's workbook: load nothing from it, and don't lock it.
     os.chdir(sys.prefix)
-    gc.set_threshold(50_000)  # at the usual 700, collecting takes a seventh of the first formula's time
+    collect_rarely()
     _com_server().serve(clsid)
 
 

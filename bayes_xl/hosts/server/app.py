@@ -14,16 +14,19 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from bayes_xl.errors import for_user
+from bayes_xl.hosts.jobs import Job
 from bayes_xl.hosts.office import site
 from bayes_xl.hosts.server import catalogue, operations, wire
 from bayes_xl.hosts.server.guard import Guard, refusal, reply
 from bayes_xl.hosts.server.identity import Identity
 from bayes_xl.hosts.server.operations import Operation
 from bayes_xl.hosts.server.work import Answer, Jobs
+from bayes_xl.hosts.warm_up import rehearse
 from bayes_xl.version import __version__
 
 _WAIT_SECONDS = 0.25  # for a job to end, before answering with its progress
 _TIDY_SECONDS = 5
+_IDLE_SECONDS = 1
 
 
 def create(identity: Identity, stop: Callable[[], None]) -> Starlette:
@@ -39,8 +42,10 @@ def create(identity: Identity, stop: Callable[[], None]) -> Starlette:
     @contextlib.asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         tidying = asyncio.create_task(_keep_tidy(jobs))
+        rehearsing = asyncio.create_task(_rehearse_if_idle(jobs))
         yield
         tidying.cancel()
+        rehearsing.cancel()
         jobs.tidy(patience=0)
 
     routes = [
@@ -96,6 +101,18 @@ async def _first_done(futures: list[Future | None]) -> None:
         future.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(ended.set))
     with contextlib.suppress(TimeoutError):
         await asyncio.wait_for(ended.wait(), _WAIT_SECONDS)
+
+
+async def _rehearse_if_idle(jobs: Jobs) -> None:
+    """Get ready for the first formula, unless that is what started the server."""
+    await asyncio.sleep(_IDLE_SECONDS)
+    if not len(jobs):
+        rehearsal = Job(rehearse)
+        try:
+            await asyncio.Event().wait()
+        finally:  # the server is stopping
+            rehearsal.cancel()
+            rehearsal.wait(_TIDY_SECONDS)
 
 
 async def _keep_tidy(jobs: Jobs) -> None:

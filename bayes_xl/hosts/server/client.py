@@ -106,7 +106,7 @@ class Client:
                 raise ServerError(trouble)
             if process.poll():  # it may have lost the port to another that started at the same moment
                 deadline = min(deadline, time.monotonic() + 2)
-            time.sleep(0.05)
+            time.sleep(0.01)
 
     def stop(self) -> bool:
         """Stop the server and wait for it to go. False if it wasn't running."""

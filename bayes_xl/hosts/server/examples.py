@@ -3,8 +3,6 @@
 from pathlib import Path
 from zipfile import ZipFile
 
-from lxml import etree
-
 from bayes_xl.hosts.xlsx.file.names import Form
 from bayes_xl.resources import bundled
 
@@ -15,6 +13,8 @@ def by_name() -> dict[str, Path]:
 
 def description(path: Path) -> str:
     """Read what an example is about from its document properties."""
+    from lxml import etree
+
     with ZipFile(path) as archive:
         return etree.fromstring(archive.read("docProps/core.xml")).findtext("{*}subject") or ""
 
