@@ -11,7 +11,7 @@ _ROWS = 150  # enough for predictions to use their kernels
 
 def collect_rarely() -> None:
     """Put off collecting garbage, which would take a seventh of the first formula's time."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(100_000)
 
 
 def rehearse() -> None:

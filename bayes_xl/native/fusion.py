@@ -104,11 +104,18 @@ class _Loop:
             # The last turn overlaps the one before, so the arrays need no padding.
             last = self.draws - PADDING
             self.draw = code.pure(f"select {draw.test('slt', last)}, {draw}, {last}", "i64")
-            found = code.widened(_Element(self, at, {}).read(root), "double", PADDING)
+            found = code.widened(self.value(root, at), "double", PADDING)
             code.store(found, code.element(results, line * self.draws + self.draw))
         self._code = machine_code(module_text(code, code.widened(0.0, "double", 1)), optimised=True)
         self.frame.memory.close({})
         self._workspace = self.frame.memory.workspace({})  # only read, so threads can share it
+
+    def value(self, expr: Expr, at: Position) -> Value:
+        """Write the steps of an expression inside the current innermost loop."""
+        others: dict[frozenset, _Element] = {}
+        found = _Element(self, at, others).read(expr)
+        others.clear()  # their circle of references would keep `known` alive
+        return found
 
     def run(self, positions: Array) -> Array:
         """Evaluate the expression as (draws, positions, *layout)."""
@@ -157,7 +164,7 @@ class _Element(Nest):
 
     def _sum(self, term: Expr, axes: Axes, at: Position, before: Value) -> Value:
         if not axes:
-            return before + _Element(self._loop, at, {}).read(term)
+            return before + self._loop.value(term, at)
         with self._code.loop(0, self._frame.size(axes[0])) as loop:
             total = loop.carry(before)
             loop.update(total, self._sum(term, axes[1:], {**at, axes[0]: loop.index}, total))
