@@ -186,7 +186,7 @@ def _table(data: Data, options: str | None, keywords: Mapping[str, Any]) -> Tabl
 
 
 def ulam(model: str, data: Data = None, options: str | None = None, **keywords: Any) -> Result:
-    """Sample the posterior with NUTS. Options such as `chains=4, iter=2000, seed=1` are keywords."""
+    """Sample the posterior. Options such as `chains=4, iter=2000, seed=1` are keywords."""
     return Result.of(fit("ulam", model, _table(data, options, keywords), options, **keywords))
 
 
