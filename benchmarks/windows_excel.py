@@ -5,9 +5,25 @@ from contextlib import ExitStack
 
 from bayes_xl.functions import registry
 from bayes_xl.hosts.excel.addin import UDF_MODULE
-from bayes_xl.hosts.excel.waiting import STILL_WORKING
+from bayes_xl.hosts.excel.waiting import ASKING, STILL_WORKING
 from tests.hosts.excel import wire
 from tests.hosts.excel.wine import ComClient, Windows
+
+
+def packed(cells):
+    """A range as VBA sends it, with its place if it has one."""
+    found, at = wire.packed(cells), cells and cells.origin
+    return (
+        wire.array([*found["items"], at.sheet, {"long": at.row + 1}, {"long": at.column + 1}])
+        if at
+        else found
+    )
+
+
+def nested(value):
+    if isinstance(value, list):
+        return wire.array(list(map(nested, value)))
+    return {"long": value} if type(value) is int else value
 
 
 class Excel:
@@ -26,31 +42,37 @@ class Excel:
     def __exit__(self, *_):
         self._stack.close()
 
-    def call(self, name, arguments):
-        """The result's first cell, such as a fit's handle. `arguments` are as the registry takes them."""
-        assert name in registry.functions()
-        reply = self._finish(name, wire.array([None, *map(wire.packed, arguments)]))
-        return reply["items"][0] if isinstance(reply, dict) and "items" in reply else reply
+    def call(self, name, arguments, reply=None):
+        """The result's first cell, such as a fit's handle. `arguments` are as the registry takes them.
 
-    def time(self, name, arguments, repeats=1):
+        `reply` answers questions about the workbook.
+        """
+        assert name in registry.functions()
+        found = self._finish(name, wire.array([None, *map(packed, arguments)]), reply)
+        return found["items"][0] if isinstance(found, dict) and "items" in found else found
+
+    def time(self, name, arguments, repeats=1, reply=None):
         self._server.seconds()
         for _ in range(repeats):
-            self.call(name, arguments)
+            self.call(name, arguments, reply)
         return self._server.seconds() / repeats
 
-    def time_analysis(self, name, inputs):
+    def time_analysis(self, name, inputs, reply=None):
         """Up to the report's file, whose sheets Excel then copies."""
         fields = [field.name for field in registry.analyses()[name].fields if field.name != "data"]
-        answers = wire.array([name, *(wire.packed(inputs.get(field)) for field in ("data", *fields))])
+        answers = wire.array([name, *(packed(inputs.get(field)) for field in ("data", *fields))])
         self._server.seconds()
-        reply = self._finish("analyse", wire.array([answers, wire.array(["Sheet1"])]))
-        assert ".xlsx" in reply, reply
+        found = self._finish("analyse", wire.array([answers, wire.array(["Sheet1"])]), reply)
+        assert ".xlsx" in found, found
         return self._server.seconds()
 
-    def _finish(self, entry, arguments):
+    def _finish(self, entry, arguments, reply):
         while True:
             assert self._server.activate(*self._activation) is None
-            reply = self._server.call_udf(UDF_MODULE, entry, arguments)
-            if not (isinstance(reply, str) and reply.startswith(STILL_WORKING)):
-                return reply
-            entry, arguments = "wait", wire.array([None])
+            found = self._server.call_udf(UDF_MODULE, entry, arguments)
+            if not (isinstance(found, str) and found.startswith((STILL_WORKING, ASKING))):
+                return found
+            if found.startswith(ASKING):
+                entry, arguments = "answer", nested([reply(found[1:].split("\0"), packed)])
+            else:
+                entry, arguments = "wait", wire.array([None])
