@@ -1,17 +1,19 @@
 """The order and the pattern of a sparse Cholesky factor, worked out once for all of a fit's matrices."""
 
-import heapq
+import math
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
+from bayes_xl.engines.large.minimum_degree import eliminate_all
 from bayes_xl.immutable import immutable
 from bayes_xl.native.sparse import Pattern
 
 Array = np.ndarray
 
 _LONGEST_STAGE = 64  # columns. Their entries stay in the nearest cache
+_MOST_ONE_BY_ONE = 10_000  # rows, whose links are then held as a square of bits
 _LEAST_SHARE = 0.2  # of the rows that are left, for eliminating them together to be worth a round
 
 
@@ -45,13 +47,13 @@ def eliminate(links: sparse.csr_array, most_updates: float) -> Elimination | Non
     left, found = np.arange(links.shape[0]), []
     while len(left):
         degrees = np.diff(links.indptr).astype(np.int64)
-        keys = degrees * len(left) + np.arange(len(left))
+        keys = degrees * len(left) + np.random.default_rng(0).permutation(len(left))
         later = np.add.reduceat(keys[links.indices] > np.repeat(keys, degrees), links.indptr[:-1], dtype=int)
         if _updates(later) > most_updates:  # even if nothing more were filled in
             return None
         # Rows with fewer links than any of their neighbours are not linked, so they can go together.
         leaves = np.flatnonzero((later == degrees - 1) & (degrees <= 2 * degrees.mean()))
-        if len(leaves) < _LEAST_SHARE * len(left):
+        if len(leaves) < _LEAST_SHARE * len(left) and len(left) <= _MOST_ONE_BY_ONE:
             break
         own, rest = links[leaves], np.delete(np.arange(len(left)), leaves)
         found.append(_Columns(left[leaves], np.diff(own.indptr), left[own.indices]))
@@ -71,26 +73,12 @@ def _updates(below: Array) -> float:
 
 def _one_by_one(links: sparse.csr_array, most_updates: float) -> _Columns | None:
     size = links.shape[0]
-    linked, ends = links.indices.tolist(), links.indptr.tolist()
-    neighbours = {row: set(linked[ends[row] : ends[row + 1]]) for row in range(size)}
-    queue = sorted((len(others), row) for row, others in neighbours.items())
-    pivots, lengths, rows = [], [], list[int]()
-    while queue:
-        length, pivot = heapq.heappop(queue)
-        if len(neighbours.get(pivot, ())) != length:
-            continue
-        most_updates -= length * (length - 1) / 2
-        if (length - 1) ** 3 / 6 > most_updates + 1:  # its neighbours will all be linked
-            return None
-        pivots.append(pivot)
-        lengths.append(length)
-        rows += (clique := neighbours.pop(pivot))
-        clique.remove(pivot)
-        for row in clique:
-            neighbours[row] |= clique
-            neighbours[row].remove(pivot)
-            heapq.heappush(queue, (len(neighbours[row]), row))
-    return _Columns(*(np.array(each, int) for each in (pivots, lengths, rows)))
+    room = size + int(min(math.sqrt(2 * size * max(most_updates, 0)) if size else 0, size * size / 2))
+    found = _Columns(*np.empty((2, size), np.int64), np.empty(room, np.int64))
+    graph = (array.astype(np.int64) for array in (links.indptr, links.indices))
+    bits, degrees = np.zeros((size, size // 64 + 1), np.uint64), np.empty(size, np.int64)
+    filled = eliminate_all(*graph, float(most_updates), bits, degrees, tuple(found))
+    return found._replace(rows=found.rows[:filled]) if filled >= 0 else None
 
 
 def _with_updates(found: _Columns) -> Elimination:
