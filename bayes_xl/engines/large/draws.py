@@ -1,6 +1,8 @@
 """The table that a sampler's threads write their draws into, and what such a sampler must provide."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +17,7 @@ from bayes_xl.model import Model, Space, Values
 Array = np.ndarray
 
 _BLOCK_NUMBERS = 100_000  # derived at a time, so that the steps on the way stay small
+_CLAIMED_NUMBERS, _PAGE_NUMBERS = 2**19, 512
 _TILE = 512  # coordinates that are transposed at a time
 
 
@@ -39,6 +42,26 @@ class Draws:
         pairs = zip(model.reported, parts, strict=True)
         self.values: Values = {each.name: part.reshape(len(part), *each.shape) for each, part in pairs}
         self.table = self.cells[: ends[-1]].T.reshape(options.chains, options.kept, -1)
+
+    @contextmanager
+    def claiming_memory(self, workers: Workers) -> Iterator[None]:
+        """Have an idle core touch the table's pages, which can cost as much as filling them.
+
+        Nothing may be stored meanwhile.
+        """
+        is_wanted = True
+
+        def touch() -> None:
+            for first in range(0, self.cells.size, _CLAIMED_NUMBERS):
+                if is_wanted:
+                    self.cells.reshape(-1)[first : first + _CLAIMED_NUMBERS : _PAGE_NUMBERS] = 0
+
+        touching = workers.pool.submit(touch)
+        try:
+            yield
+        finally:
+            is_wanted = False
+            touching.result()
 
     def put(self, chain: int, first: int, points: Array, places: Array | None = None) -> None:
         """Store points, or their coordinates at some `places`, as one chain's draws from `first` on."""

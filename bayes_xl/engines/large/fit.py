@@ -1,7 +1,6 @@
 """Choose a sampler from a large model's structure, and keep its draws only if they pass every check."""
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -26,6 +25,8 @@ from bayes_xl.model import Model, Space
 from bayes_xl.model.structure.latent import LatentStructure
 from bayes_xl.native import compile_density
 
+_PeakSearch = Callable[[], tuple[Peak, Space] | None]
+
 _ROUNDS, _MOST_THINNING = 5, 8
 _HOPELESS = 0.1  # of the effective sample size that is wanted
 _MOST_PROPOSED = 500  # parameters at once
@@ -38,30 +39,39 @@ _UPDATES, _AMPLE_UPDATES = (0.05, 20_000), (0.4, 500_000)
 _UPDATES_ONCE = 5e6  # if no hyperparameter changes the factor
 
 
-def fit_by_structure(
-    model: Model, options: Options, workers: Workers, only_peak: Callable[[], tuple[Peak, Space] | None]
-) -> Fit | None:
-    """Try each sampler that the model's structure allows, the quickest first. None if they all fail.
-
-    They all assume one peak, which `only_peak` searches for. A multilevel model is spared that search,
-    unless it has the kind of parameter that makes twin peaks.
-    """
+def fit_by_structure(model: Model, options: Options, workers: Workers, only_peak: _PeakSearch) -> Fit | None:
+    """Try each sampler that the model's structure allows, the quickest first. None if they all fail."""
     space = model.space()
+    draws, samplers = Draws(model, space, options), _samplers(model, space, options, workers, only_peak)
+    with draws.claiming_memory(workers):
+        sampler = next(samplers, None)
+    while sampler:
+        if sampler.warm_up() and (mixing := _mixed(sampler, draws, model, options, workers)):
+            return _as_fit(sampler, draws, mixing, model, options)
+        sampler = next(samplers, None)
+    return None
+
+
+def _samplers(
+    model: Model, space: Space, options: Options, workers: Workers, only_peak: _PeakSearch
+) -> Iterator[Sampler]:
+    """Offer the samplers in turn. They all assume one peak, which `only_peak` searches for.
+
+    A multilevel model is spared that search, unless it has the kind of parameter that makes twin peaks.
+    """
     structure, start = model.latent_structure(space), space.start(options.start)
     is_multilevel = bool(model.hierarchies) or space.size > _MOST_PROPOSED
-    samplers: Iterable[Sampler] = ()
     if is_multilevel and not structure:
-        return None
+        return
     if not is_multilevel or (structure and _has_signed_hypers(model, space, structure)):
         if not (found := only_peak()):
-            return None
+            return
         peak, searched = found
         start = space.unconstrain(searched.constrain(peak.x[None]))[0]
         if not is_multilevel:
-            samplers = _near_peak(model, space, structure, peak, options, workers)
+            yield from _near_peak(model, space, structure, peak, options, workers)
     if structure:
-        samplers = itertools.chain(samplers, _of_latent(model, space, structure, start, options, workers))
-    return next(filter(None, (_checked_fit(each, model, space, options, workers) for each in samplers)), None)
+        yield from _of_latent(model, space, structure, start, options, workers)
 
 
 def _has_signed_hypers(model: Model, space: Space, structure: LatentStructure) -> bool:
@@ -124,13 +134,9 @@ def _of_latent(
     yield HamiltonianSampler(conditional, densities, proposal, rng.spawn(options.chains), workers)
 
 
-def _checked_fit(
-    sampler: Sampler, model: Model, space: Space, options: Options, workers: Workers
-) -> Fit | None:
+def _mixed(sampler: Sampler, draws: Draws, model: Model, options: Options, workers: Workers) -> Mixing | None:
     """Run the chains, and double their length while they have not mixed, keeping every second draw."""
-    if not sampler.warm_up():
-        return None
-    draws, first = Draws(model, space, options), 0
+    first = 0
     for _ in range(_ROUNDS):
         if sampler.thin > _MOST_THINNING:
             break
@@ -139,7 +145,7 @@ def _checked_fit(
             continue
         draws.complete(workers)
         if (mixing := Mixing(model, draws.table, options)).has_mixed:
-            return _as_fit(sampler, draws, mixing, model, options)
+            return mixing
         if mixing.ess < _HOPELESS * mixing.good_ess:
             break
         first, sampler.thin = draws.halve(), 2 * sampler.thin

@@ -25,9 +25,10 @@ Array = np.ndarray
 _SHORT_WINDOW, _MOST_SHORT_WINDOWS, _LONG_WINDOWS = 64, 20, (256, 384, 512)
 _REFIT_DRAWS = 128
 _FIRST_KICKS, _MOST_KICKS = 4.0, 24.0
-_ACCEPTANCE = 0.8  # of the paths
+_ACCEPTANCE = 0.75  # of the paths
 _LEAST_MOVES = 0.15  # the share of the hyperparameters' proposals that are taken
 _WANTED_MOVES = 0.4  # for each draw
+_AMPLE_MOVES = 0.7  # above it, a proposal at every second step is enough
 _DIVERGENCE = 1000.0  # Stan's threshold for the error in energy
 _BLOCK_OPERATIONS, _LONGEST_BLOCK = 5e9, 64  # of steps between looks at whether to stop
 
@@ -57,6 +58,7 @@ class HamiltonianSampler:
         self._conditional, self._densities, self._workers = conditional, densities, workers
         self._proposal = proposal
         self._kicks = _FIRST_KICKS  # the mean number in a path
+        self._every = 1  # steps for each proposal of hyperparameters
         self._chains = [
             _Chain(
                 at,
@@ -84,6 +86,7 @@ class HamiltonianSampler:
             if moves > 1.25 * _WANTED_MOVES and acceptance > 0.6:
                 break
         self.thin = math.ceil(_WANTED_MOVES / max(moves, _LEAST_MOVES))
+        self._every = 2 if moves > _AMPLE_MOVES else 1
         return moves > _LEAST_MOVES and acceptance > 0.5
 
     def _adapt(self, total: int) -> tuple[float, float]:
@@ -91,7 +94,7 @@ class HamiltonianSampler:
         steps = max(total // len(self._chains), 12)
         hypers, statistics = self._run(steps, 1, "Warming up", lambda *_: None)
         self.warmup += steps
-        moves, acceptance = float(statistics[:, transition.MOVED].mean()), _acceptance(statistics)
+        moves, acceptance = _moves(statistics), _acceptance(statistics)
         # The error in energy is about normal, with an sd that goes as the square of the step.
         spreads = [-NormalDist().inv_cdf(min(max(a, 0.02), 0.98) / 2) for a in (acceptance, _ACCEPTANCE)]
         self._kicks = min(max(self._kicks * math.sqrt(spreads[0] / spreads[1]), 1.0), _MOST_KICKS)
@@ -103,14 +106,14 @@ class HamiltonianSampler:
             draws.put(chain, first + done, points)
 
         hypers, statistics = self._run(draws.length - first, int(self.thin), "Sampling", store)
-        self._refit(hypers, statistics[:, transition.MOVED].mean())  # in case the chains must go on
+        self._refit(hypers, _moves(statistics) / self._every)  # in case the chains must go on
         self._statistics = np.vstack([self._statistics, statistics]) if first else statistics
         if has_diverged := not (statistics[:, transition.ENERGY_ERROR] < _DIVERGENCE).all():
             self._kicks *= 2
         return not has_diverged
 
     def findings(self) -> tuple[Finding, ...]:
-        moves = float(self._statistics[:, transition.MOVED].mean())
+        moves = _moves(self._statistics)
         return (
             Finding("acceptance", moves, "The share of the proposals for scales and shapes that were taken."),
             Finding(
@@ -145,6 +148,7 @@ class HamiltonianSampler:
         statistics, done = np.empty((len(chains), count * thin, 2)), np.zeros(len(chains))
         cost = self._densities[1].cost * (self._kicks + 2)
         block = max(int(min(_BLOCK_OPERATIONS / cost, _LONGEST_BLOCK)) // thin, 1)
+        is_proposed = (np.arange(count * thin + 1) % self._every == 0) & bool(len(conditional.hyper))
 
         def advance(chain: _Chain) -> None:
             stepper = _Stepper(conditional, self._densities, block * thin)
@@ -152,14 +156,16 @@ class HamiltonianSampler:
                 if self._workers.stop[0]:
                     return
                 last = min(first + block, count)
-                points, found = stepper.run(chain, proposal, self._kicks, (last - first) * thin)
+                points, found = stepper.run(
+                    chain, proposal, self._kicks, is_proposed[first * thin : last * thin + 1]
+                )
                 statistics[chain.number, first * thin : last * thin] = found
                 hypers[chain.number, first:last] = points[thin - 1 :: thin, conditional.hyper]
                 store(chain.number, first, points[thin - 1 :: thin])
                 done[chain.number] = last
 
         self._workers.run(advance, chains, stage, lambda: float(done.mean()) / count)
-        self.evaluations += round(len(chains) * count * thin * (self._kicks + 2))
+        self.evaluations += round(len(chains) * (count * thin * (self._kicks + 1) + is_proposed.sum()))
         return hypers, statistics.reshape(-1, 2)
 
 
@@ -182,16 +188,20 @@ class _Stepper:
         self._momenta = np.empty((most_steps + 1, size))
         self._points = np.empty((most_steps + 1, len(conditional.point)))
 
-    def run(self, chain: _Chain, proposal: Proposal, kicks: float, steps: int) -> tuple[Array, Array]:
-        """Advance a chain. Returns the point and the statistics of each step."""
-        rng, hyper, rows = chain.rng, self._conditional.hyper, steps + 1
-        hypers = np.ascontiguousarray(np.vstack([chain.hyper, proposal.draw(rng, steps)]))
+    def run(self, chain: _Chain, proposal: Proposal, kicks: float, is_proposed: Array) -> tuple[Array, Array]:
+        """Advance a chain by a step for each of `is_proposed` after the first.
+
+        Returns the point and the statistics of each step.
+        """
+        rng, hyper, rows = chain.rng, self._conditional.hyper, len(is_proposed)
+        hypers = np.ascontiguousarray(np.vstack([chain.hyper, proposal.draw(rng, rows - 1)]))
         allowances = rng.standard_exponential((2, rows))  # how far a log density may fall in an accepted move
         proposals = (
             hypers,
             self._conditional.coefficients(hypers),
             proposal.log_density(hypers),
             allowances[0],
+            is_proposed,
         )
         # A quarter turn takes a normal to an independent point. Varying it avoids resonances.
         angles = np.pi / 2 * rng.uniform(0.8, 1.2, rows)
@@ -204,6 +214,12 @@ class _Stepper:
         )
         chain.hyper = points[-1, hyper]
         return points[1:], statistics[1:]
+
+
+def _moves(statistics: Array) -> float:
+    """Compute the share of the hyperparameters' proposals that were taken, or 1 if there were none."""
+    moved = statistics[~np.isnan(statistics[:, transition.MOVED]), transition.MOVED]
+    return float(moved.mean()) if len(moved) else 1.0
 
 
 def _acceptance(statistics: Array) -> float:

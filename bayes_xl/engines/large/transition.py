@@ -1,7 +1,7 @@
 """The steps of split Hamiltonian Monte Carlo, compiled once and pointed at any model's machine code.
 
-The state is the hyperparameters and the standardised latent parameters z of a `Conditional`. Each step
-first proposes other hyperparameters with z held. Then z follows a Hamiltonian path on which its standard
+The state is the hyperparameters and the standardised latent parameters z of a `Conditional`. A step
+may first propose other hyperparameters with z held. Then z follows a Hamiltonian path on which its standard
 normal part is solved exactly, as a rotation, and only the remainder needs kicks from the gradient
 (Shahbaba et al. 2014, in the order of Casas, Sanz-Serna and Shaw 2022).
 
@@ -101,14 +101,14 @@ def run(
     """
     value_address, value_table, gradient_address, gradient_table = densities
     addresses, table, places = conditional[0], conditional[1], conditional[2]
-    hypers, coefficients, log_proposal, allowances = proposals
+    hypers, coefficients, log_proposal, allowances, is_proposed = proposals
     momenta, kicks, angles, energy_allowances = paths
     moving, vector, size = work[_MOVING], work[_VECTOR], len(z)
     now, height, log_weight = 0, 0.0, 0.0
 
     for step in range(len(points)):
-        point, has_moved = points[step], True
-        if step == 0 or len(hyper):
+        point, has_moved = points[step], False
+        if step == 0 or is_proposed[step]:
             factor, shift = factors[1 - now], work[_SHIFTS + 1 - now]
             call(addresses[0], coefficients[step], factor, table)
             _copy(factor[len(factor) - 1 - size : len(factor) - 1], shift)
@@ -121,10 +121,10 @@ def run(
             has_moved = -allowances[step] < new_height + new_weight - height - log_weight < math.inf
             if has_moved or step == 0:
                 now, height, log_weight = 1 - now, new_height, new_weight
-        statistics[step, MOVED] = has_moved
+        statistics[step, MOVED] = has_moved if is_proposed[step] else math.nan
         if step == 0:
             continue
-        if not (has_moved and len(hyper)):
+        if not has_moved:
             _copy(points[step - 1], point)
 
         factor, shift, angle = factors[now], work[_SHIFTS + now], angles[step] / kicks[step]
