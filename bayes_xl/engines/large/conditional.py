@@ -54,7 +54,7 @@ class Conditional:
         vectors = self._vectors(len(hypers), 1)
         vectors[...] = 0 if z is None else _in_lanes(z)[:, None]
         log_volumes = self._unwhiten(hypers, vectors)
-        points = self._buffer("points", LANES * len(vectors), len(self.point))
+        points = self.buffer("points", LANES * len(vectors), len(self.point))
         lanes.write_points(vectors, self.origin, self._sources, points)
         points[: len(hypers), self.hyper] = hypers
         return points[: len(hypers)], log_volumes
@@ -74,14 +74,14 @@ class Conditional:
         parts = (cholesky.addresses(LANES), cholesky.table, *self.stretch.arrays[1:])
         coefficients = np.ascontiguousarray(_in_lanes(self.coefficients(hypers)))
         lanes.unwhiten(
-            parts, coefficients, self._buffer("factor", cholesky.length, LANES), vectors, log_volumes
+            parts, coefficients, self.buffer("factor", cholesky.length, LANES), vectors, log_volumes
         )
         return log_volumes.ravel()[: len(hypers)]
 
     def _vectors(self, count: int, repeats: int) -> Array:
-        return self._buffer("vectors", -(-count // LANES), repeats, len(self.places), LANES)
+        return self.buffer("vectors", -(-count // LANES), repeats, len(self.places), LANES)
 
-    def _buffer(self, name: str, *shape: int) -> Array:
+    def buffer(self, name: str, *shape: int) -> Array:
         """Give this thread's memory for one purpose. Fresh memory would cost more than the work in it."""
         buffers, size = vars(self._per_thread), math.prod(shape)
         if len(buffers.get(name, ())) < size or name not in buffers:

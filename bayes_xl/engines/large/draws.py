@@ -103,7 +103,10 @@ class Sampler(Protocol):
     method: str  # as DIAGNOSE names it
     warmup: int  # steps for each chain
     thin: float  # steps for each draw
-    evaluations: int
+
+    @property
+    def evaluations(self) -> int:
+        """Of the density or its gradient, so far."""
 
     def warm_up(self) -> bool:
         """Adapt. False if the method doesn't suit the model."""

@@ -74,7 +74,7 @@ def _updates(below: Array) -> float:
 def _one_by_one(links: sparse.csr_array, most_updates: float) -> _Columns | None:
     size = links.shape[0]
     room = size + int(min(math.sqrt(2 * size * max(most_updates, 0)) if size else 0, size * size / 2))
-    found = _Columns(*np.empty((2, size), np.int64), np.empty(room, np.int64))
+    found = _Columns(*(np.empty(length, np.int64) for length in (size, size, room)))
     graph = (array.astype(np.int64) for array in (links.indptr, links.indices))
     bits, degrees = np.zeros((size, size // 64 + 1), np.uint64), np.empty(size, np.int64)
     filled = eliminate_all(*graph, float(most_updates), bits, degrees, tuple(found))

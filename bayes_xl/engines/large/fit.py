@@ -131,7 +131,7 @@ def _of_latent(
         if is_exact:  # paths would add nothing
             return
     densities = value, compile_density(objective)
-    yield HamiltonianSampler(conditional, densities, proposal, rng.spawn(options.chains), workers)
+    yield HamiltonianSampler(conditional, densities, proposal, rng, options.chains, workers)
 
 
 def _mixed(sampler: Sampler, draws: Draws, model: Model, options: Options, workers: Workers) -> Mixing | None:

@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 
 from bayes_xl.engines.jit import call, inner, kernel
+from bayes_xl.engines.large import pulls
+from bayes_xl.engines.leapfrog import add, copy, dot
 
 Array = np.ndarray
 
@@ -23,28 +25,18 @@ WORK_ROWS = 4
 
 
 @inner
-def _dot(first: Array, second: Array) -> float:
-    total = 0.0
-    for i in range(len(first)):
-        total += first[i] * second[i]
-    return total
-
-
-@inner
 def _stretch(conditional: Any, vector: Array, power: int) -> None:
     directions, stretches = conditional[4], conditional[5]
     for j in range(len(stretches)):  # the directions are orthogonal, so they can take turns
-        along = _dot(directions[j], vector) * (stretches[j] ** power - 1.0)
-        for i in range(len(vector)):
-            vector[i] += along * directions[j, i]
+        add(vector, dot(directions[j], vector) * (stretches[j] ** power - 1.0), directions[j])
 
 
 @inner
 def _kinetic_energy(conditional: Any, momentum: Array) -> float:
     directions, stretches = conditional[4], conditional[5]
-    squares = _dot(momentum, momentum)
+    squares = dot(momentum, momentum)
     for j in range(len(stretches)):
-        squares += _dot(directions[j], momentum) ** 2 * (1 / stretches[j] ** 2 - 1.0)
+        squares += dot(directions[j], momentum) ** 2 * (1 / stretches[j] ** 2 - 1.0)
     return squares / 2
 
 
@@ -74,12 +66,6 @@ def _rotate(z: Array, momentum: Array, angle: float) -> None:
         z[i], momentum[i] = cos * z[i] + sin * momentum[i], cos * momentum[i] - sin * z[i]
 
 
-@inner
-def _copy(source: Array, target: Array) -> None:
-    for i in range(len(source)):
-        target[i] = source[i]
-
-
 @kernel
 def run(
     densities: Any,
@@ -102,7 +88,7 @@ def run(
     value_address, value_table, gradient_address, gradient_table = densities
     addresses, table, places = conditional[0], conditional[1], conditional[2]
     hypers, coefficients, log_proposal, allowances, is_proposed = proposals
-    momenta, kicks, angles, energy_allowances = paths
+    momenta, kicks, angles, energy_allowances, polynomials, records = paths
     moving, vector, size = work[_MOVING], work[_VECTOR], len(z)
     now, height, log_weight = 0, 0.0, 0.0
 
@@ -111,7 +97,7 @@ def run(
         if step == 0 or is_proposed[step]:
             factor, shift = factors[1 - now], work[_SHIFTS + 1 - now]
             call(addresses[0], coefficients[step], factor, table)
-            _copy(factor[len(factor) - 1 - size : len(factor) - 1], shift)
+            copy(shift, factor[len(factor) - 1 - size : len(factor) - 1])
             _whiten(conditional, factor, shift)
             _place(conditional, factor, shift, z, vector, point)
             for i in range(len(hyper)):
@@ -121,33 +107,40 @@ def run(
             has_moved = -allowances[step] < new_height + new_weight - height - log_weight < math.inf
             if has_moved or step == 0:
                 now, height, log_weight = 1 - now, new_height, new_weight
-        statistics[step, MOVED] = has_moved if is_proposed[step] else math.nan
+        statistics[step, MOVED] = has_moved
         if step == 0:
             continue
         if not has_moved:
-            _copy(points[step - 1], point)
+            copy(point, points[step - 1])
 
         factor, shift, angle = factors[now], work[_SHIFTS + now], angles[step] / kicks[step]
         momentum = momenta[step]
-        energy = _dot(momentum, momentum) / 2 - height
+        energy = dot(momentum, momentum) / 2 - height
         _stretch(conditional, momentum, 1)
-        _copy(z, moving)
+        copy(moving, z)
         for i in range(len(hyper)):
             trial[hyper[i]] = point[hyper[i]]
         for kick in range(kicks[step]):
             _rotate(moving, momentum, angle if kick else angle / 2)
+            if polynomials.size:
+                pulls.kick(polynomials, moving, momentum, angle)
+                continue
             _place(conditional, factor, shift, moving, vector, trial)
             call(gradient_address, trial, gradient, gradient_table)
             for i in range(size):
                 vector[i] = gradient[places[i]]
             _whiten(conditional, factor, vector)
             for i in range(size):
-                momentum[i] += angle * (vector[i] + moving[i])
+                vector[i] += moving[i]
+                momentum[i] += angle * vector[i]
+            if kick == 0 and len(records):
+                copy(records[step, 0], moving)
+                copy(records[step, 1], vector)
         _rotate(moving, momentum, angle / 2)
         _place(conditional, factor, shift, moving, vector, trial)
         new_height = call(value_address, trial, gradient, value_table)
         statistics[step, ENERGY_ERROR] = error = _kinetic_energy(conditional, momentum) - new_height - energy
         if -math.inf < error < energy_allowances[step]:
             height = new_height
-            _copy(moving, z)
-            _copy(trial, point)
+            copy(z, moving)
+            copy(point, trial)

@@ -20,9 +20,9 @@ class Entries(NamedTuple):
     values: Array
 
     @classmethod
-    def of(cls, matrix: sparse.sparray) -> Self:
+    def of(cls, matrix: sparse.csr_array | sparse.csc_array) -> Self:
         listed = matrix.tocoo()
-        return cls(*listed.coords, listed.data)
+        return cls(listed.row, listed.col, listed.data)
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
