@@ -96,8 +96,10 @@ class Calc(Python):
 
     def _command(self, *words: str) -> float:
         store.forget()
+        self._target.unlink(missing_ok=True)  # or else a report would join the earlier ones
         start = time.perf_counter()
         result = CliRunner().invoke(command_line, [*words, "-o", str(self._target)])
+        store.forget()  # which waits for a large fit's file, as the end of the process does
         assert result.exit_code == 0, result.output
         return time.perf_counter() - start
 

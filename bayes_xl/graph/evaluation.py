@@ -11,6 +11,7 @@ from bayes_xl.graph.expr import Expr, as_expr, variable, walk
 from bayes_xl.graph.ops import Op, compute
 
 _BLOCK = 2**18  # numbers in one step's result, so that it stays in the processor's cache
+_SCANNED_BLOCK = 2**21  # a scan's loop over the rows is started again for each block
 
 
 def evaluate(
@@ -22,7 +23,8 @@ def evaluate(
     """
     nodes, batch = walk(roots), batch_of(values)
     widest = max((size_of(expr.axes) for expr in nodes if expr.arguments or along_draws), default=1)
-    step = max(_BLOCK // max(widest, 1), 1)
+    most = _SCANNED_BLOCK if any(expr.op is Op.SCAN for expr in nodes) else _BLOCK
+    step = max(most // max(widest, 1), 1)
     if batch <= step:
         arrays = _run(nodes, roots, values, slice(None))
         return [a if len(a) == batch else np.broadcast_to(a, (batch, *a.shape[1:])) for a in arrays]

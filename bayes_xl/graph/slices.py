@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from bayes_xl.graph.axes import Axes, Axis, aligned, shape_of
+from bayes_xl.graph.axes import Axes, Axis, aligned, shape_of, size_of
 from bayes_xl.graph.evaluation import batch_of, evaluate, evaluate_over
 from bayes_xl.graph.expr import Expr, data, walk
 from bayes_xl.graph.ops import Op, compute
@@ -27,8 +27,8 @@ def slicer(
     roots: Sequence[Expr], layouts: Sequence[Axes], values: Mapping[Expr, np.ndarray], axis: Axis
 ) -> Slicer:
     """Prepare to do `evaluate_at` for many blocks of positions, on any thread. `values` must not change."""
-    batch = batch_of(values)
-    repays = batch >= Compiled.LEAST_BATCH and batch * axis.size >= Compiled.LEAST_NUMBERS
+    batch, size = batch_of(values), axis.size * max(map(size_of, layouts), default=1)
+    repays = batch >= Compiled.LEAST_BATCH and batch * size >= Compiled.LEAST_NUMBERS
     compiled = Compiled.slicer(roots, layouts, values, axis) if repays and Compiled.slicer else None
     return compiled or partial(evaluate_at, roots, layouts, values, axis)
 

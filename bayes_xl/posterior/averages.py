@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -16,10 +16,12 @@ from bayes_xl.posterior.prediction import outcome_of
 from bayes_xl.table import Column, Table
 
 Changes = Mapping[str, Column | np.ndarray]  # by header, a value for each of the fit's rows
-Measure = tuple[Callable[[Scenario, slice], np.ndarray], int]  # gives (draws, rows, that many numbers)
+ByRows = Callable[[slice], np.ndarray]
+Measure = tuple[Callable[[Scenario], ByRows], int]  # gives (draws, rows, that many numbers)
 _Weighted = tuple[Table, np.ndarray]  # rows, and what each one's expected outcome is multiplied by
 
 _MOST_ROWS = 3000  # distinct ones, that every draw is evaluated on
+_HELD_SUMS = 64  # of blocks of rows, before they are added up
 _ANCHORS = 16  # draws that are evaluated on all the rows
 
 
@@ -67,8 +69,8 @@ class Averages:
         self._values = points.equal_draws(fit, draws)
         self._anchors = points.take(self._values, slice(0, None, points.count(self._values) // _ANCHORS + 1))
 
-    def _expected(self, scenario: Scenario, rows: slice) -> np.ndarray:
-        return scenario.probabilities(rows) if self.categories else scenario.means(rows)[..., :1]
+    def _expected(self, scenario: Scenario) -> ByRows:
+        return scenario.probabilities if self.categories else lambda rows: scenario.means(rows)[..., :1]
 
     @cached_property
     def as_it_is(self) -> np.ndarray:
@@ -125,13 +127,28 @@ class Averages:
         self, values: Values, parts: Sequence[_Weighted], rows: np.ndarray, counts: np.ndarray
     ) -> np.ndarray:
         total, width = np.zeros(()), points.count(values) * self._width
+        points.prepare_for(len(rows) * width)
         for table, weights in parts:
             random = points.generator(self._fit, points.Stream.PREDICTION)  # the same for every change
             scenario = self._fit.model.scenario(values, random, table.take(rows))
-            for block in points.row_blocks(len(rows), width, "Averaging over the rows"):
-                found = self._measure(scenario, block)
-                total = total + np.einsum("drc,r->dc", found, (counts * weights[rows])[block])
+            total = total + _weighted_sum(self._measure(scenario), counts * weights[rows], width)
         return total / (counts.sum() if self._trials is None else counts @ self._trials[rows])
+
+
+def _weighted_sum(measure: ByRows, weights: np.ndarray, width: int) -> np.ndarray:
+    """Add up a measure over the rows, as (draws, its numbers). Each row has `width` numbers in all."""
+
+    def summed(first: int, block: slice) -> np.ndarray:
+        rows = slice(first + block.start, first + block.stop)
+        return np.einsum("drc,r->dc", measure(rows), weights[rows])
+
+    total, step = np.zeros(()), _HELD_SUMS * points.block_rows(width)
+    for first in range(0, len(weights), step):
+        count = min(step, len(weights) - first)
+        total = total + sum(
+            points.each_block(partial(summed, first), count, width, "Averaging over the rows")
+        )
+    return total
 
 
 def everywhere(column: Column, row: int) -> Column:

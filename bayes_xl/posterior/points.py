@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from importlib import import_module
+from typing import TypeVar
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from bayes_xl.model import Values
 from bayes_xl.posterior import aliases
 from bayes_xl.posterior.shown_names import with_names_quoted
 from bayes_xl.table import Table
+
+T = TypeVar("T")
 
 GRID_DRAWS = 4000  # as many as ULAM keeps
 _BLOCK_NUMBERS = 2**18
@@ -132,7 +135,14 @@ def cells(fit: Fit, most: int | None = None) -> tuple[Values, np.ndarray | None]
 
 
 def take(values: Values, which: np.ndarray | slice) -> Values:
-    return {name: array[which] for name, array in values.items()}
+    """Pick some of the points. Where each element's draws lie together, they still do."""
+
+    def picked(array: np.ndarray) -> np.ndarray:
+        if isinstance(which, slice) or array.strides[0] > array.itemsize:
+            return array[which]
+        return np.moveaxis(np.moveaxis(array, 0, -1).take(np.arange(len(array))[which], axis=-1), -1, 0)
+
+    return {name: picked(array) for name, array in values.items()}
 
 
 def equal_draws(fit: Fit, n: int | None = None) -> Values:
@@ -204,9 +214,14 @@ def prepare_for(numbers: int) -> None:
         import_module("bayes_xl.native")
 
 
+def block_rows(points: int) -> int:
+    """Count the rows in a block, for which an array of points by rows stays in the processor's cache."""
+    return max(_BLOCK_NUMBERS // points, 1)
+
+
 def row_blocks(rows: int, points: int, stage: str) -> Iterator[slice]:
-    """The data's rows, few enough at a time for an array of points by rows to take a few megabytes."""
-    step = max(_BLOCK_NUMBERS // points, 1)
+    """Yield the rows a block at a time, and report the progress."""
+    step = block_rows(points)
     prepare_for(rows * points)
     for start in range(0, rows, step):
         progress.report(stage, start / rows)
@@ -214,22 +229,20 @@ def row_blocks(rows: int, points: int, stage: str) -> Iterator[slice]:
 
 
 def by_blocks(work: Callable[[slice], np.ndarray], rows: int, points: int, stage: str) -> np.ndarray:
-    """Do as `for_blocks` does, and put the results side by side."""
-    done: dict[int, np.ndarray] = {}
-    for_blocks(lambda block: done.update({block.start: work(block)}), rows, points, stage)
-    return np.hstack([done[start] for start in sorted(done)])
+    """Put the results of `each_block` side by side."""
+    return np.hstack(each_block(work, rows, points, stage))
 
 
-def for_blocks(work: Callable[[slice], None], rows: int, points: int, stage: str) -> None:
+def each_block(work: Callable[[slice], T], rows: int, points: int, stage: str) -> list[T]:
     """Do `work` on each of `row_blocks`: first on one, which prepares what they share, then on every core."""
     blocks = list(row_blocks(rows, points, stage))
     # Once a large array has been freed, glibc keeps smaller ones' memory. Fresh pages would double the time.
     np.empty(_KEPT_BYTES, np.uint8)
-    for block in blocks[:1]:
-        work(block)
+    done = {block.start: work(block) for block in blocks[:1]}
     if len(blocks) > 1:
         with Workers(min(os.cpu_count() or 1, _MOST_THREADS)) as workers:
-            workers.run(work, blocks[1:], stage)
+            workers.run(lambda block: done.update({block.start: work(block)}), blocks[1:], stage)
+    return [done[block.start] for block in blocks]
 
 
 def noise(seed: int, block: slice, numbers: int) -> np.random.Generator:

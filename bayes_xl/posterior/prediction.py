@@ -226,7 +226,7 @@ def _by_draw(
         for own, values in zip(found, compute(rows), strict=True):
             own[rows] = values.T
 
-    points.for_blocks(fill, scenario.rows, draws, "Predicting")
+    points.each_block(fill, scenario.rows, draws, "Predicting")
     headers = [f"{name}[{row}]" for name in names for row in range(1, scenario.rows + 1)]
     return Frame(headers, found.reshape(columns, draws), scenario.notes)
 

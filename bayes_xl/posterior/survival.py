@@ -1,20 +1,15 @@
 """The chance that a duration lasts until given times: by a fit, and by Kaplan and Meier's estimate."""
 
-from functools import partial
-
 import numpy as np
 
 from bayes_xl import distributions
-from bayes_xl.distributions.values import log_tail
 from bayes_xl.engines.fit import Fit
 from bayes_xl.errors import ModelError, OptionError
-from bayes_xl.model import Scenario
-from bayes_xl.model.lower.law import Law
 from bayes_xl.model.predict.censoring import Durations
 from bayes_xl.posterior import points
 from bayes_xl.posterior.averages import Averages
 from bayes_xl.posterior.frame import Frame, percent, refuse_oversized
-from bayes_xl.posterior.intervals import tails
+from bayes_xl.posterior.intervals import draw_quantiles, tails
 from bayes_xl.posterior.prediction import complete_rows, durations_of, outcome_of, scenario_of
 from bayes_xl.table import Table
 
@@ -38,13 +33,15 @@ def survival(fit: Fit, times: np.ndarray, newdata: Table | None = None, prob: fl
     rows = newdata.take(complete)
     scenario, count = scenario_of(fit, rows, None)
     known = durations_of(fit, rows) or Durations(np.full(rows.rows, np.nan), np.zeros(rows.rows, bool))
+    points.prepare_for(rows.rows * count * len(times))
+    chances_of = scenario.survival(times, known.floors)
 
     def summarised(block: slice) -> np.ndarray:
-        so_far = _log_survival(known.floors[block, None], scenario, block)
-        chances = np.exp(np.minimum(_log_survival(times, scenario, block) - so_far, 0))
+        chances = np.moveaxis(chances_of(block), 0, -1)  # (rows, times, draws)
         has_ended = (~np.isnan(known.times) & ~known.is_running)[block, None]
-        chances = np.where(has_ended, times < known.times[block, None], chances)
-        return np.array([chances.mean(axis=0), *np.quantile(chances, ends, axis=0)])
+        mean, spread = chances.mean(axis=-1), draw_quantiles(chances.reshape(-1, count), ends)
+        found = [mean, *np.where(np.isnan(mean), np.nan, spread.reshape(2, *mean.shape))]
+        return np.where(has_ended, times < known.times[block, None], found)
 
     table = np.full((3, newdata.rows, len(times)), np.nan)
     table[:, complete] = points.by_blocks(summarised, rows.rows, count * len(times), "Predicting")
@@ -57,22 +54,7 @@ def average_survival(
     fit: Fit, times: np.ndarray, rows: np.ndarray | None = None, draws: int | None = None
 ) -> np.ndarray:
     """Draw the share of the fit's rows that last until each time, as (draws, times)."""
-    return Averages(fit, rows, draws, (partial(_survival, times), len(times))).at({})
-
-
-def _survival(times: np.ndarray, scenario: Scenario, rows: slice) -> np.ndarray:
-    return np.exp(_log_survival(times, scenario, rows))
-
-
-def _log_survival(times: np.ndarray, scenario: Scenario, rows: slice) -> np.ndarray:
-    """Evaluate the log chance to outlast each time, as (draws, rows, times). It is 0 for a NaN."""
-
-    def compute(law: Law, shape: tuple[int, int], arrays: list[np.ndarray]) -> np.ndarray:
-        assert law.family
-        limits = np.nan_to_num(times, nan=-np.inf, neginf=-np.inf)
-        return log_tail(law.family, limits, *(x[..., None] for x in arrays), upper_tail=True)
-
-    return scenario.computed(rows, compute)
+    return Averages(fit, rows, draws, (lambda scenario: scenario.survival(times), len(times))).at({})
 
 
 def kaplan_meier(times: np.ndarray, has_ended: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

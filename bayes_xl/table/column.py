@@ -45,6 +45,8 @@ def show(cell: Cell) -> str:
 
 def label_key(label: Cell) -> str:
     """What two labels must share to be the same label."""
+    if type(label) is str and label.isascii() and label.isdigit() and label[0] != "0" and len(label) < 16:
+        return label  # as are most codes of many groups
     text = show(label)
     return show(float(text)) if NUMERAL.fullmatch(text) else text.casefold()
 

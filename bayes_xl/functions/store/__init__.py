@@ -90,6 +90,8 @@ def get(handle: str) -> Fit:
     if fit := in_memory(handle):
         return fit
     with _turn(handle):
+        if not store_files.holds(handle):
+            store_files.finish_writing()
         if entry := _recall(handle) or store_files.read(handle):
             _keep(handle, entry)
             return entry.fit
@@ -111,6 +113,7 @@ def knows(handle: str) -> bool:
 
 def forget() -> None:
     """Empty the memory, as a restart does."""
+    store_files.finish_writing()
     with _lock:
         _memory.clear()
 

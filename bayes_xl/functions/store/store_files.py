@@ -8,6 +8,7 @@ import json
 import os
 import tempfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +25,8 @@ from bayes_xl.table import Table
 from bayes_xl.version import __version__
 
 _INDEX = "index.json"
+_QUICK_BYTES = 20_000_000  # a larger fit's answer doesn't wait for its file
+_writer = ThreadPoolExecutor(1, "bayes_xl_store")  # Python waits for it before it exits
 
 
 class Entry(NamedTuple):
@@ -46,6 +49,7 @@ def files() -> list[tuple[Path, os.stat_result]]:
 
 
 def clear() -> None:
+    finish_writing()
     kept = []
     for path, _ in files():
         try:
@@ -68,8 +72,21 @@ def holds(handle: str) -> bool:
 def write(handle: str, entry: Entry) -> None:
     arrays: list[np.ndarray] = []
     index = json.dumps(encoding.encode(_contents(handle, entry), arrays))
-    if sum(array.nbytes for array in arrays) > limits.STORE_DISK_BYTES / 2:
-        return  # it would push out everything else
+    size = sum(array.nbytes for array in arrays)
+    if size <= _QUICK_BYTES:
+        _write_file(handle, index, arrays)
+    elif size <= limits.STORE_DISK_BYTES / 2:  # a larger one would push out everything else
+        _writer.submit(_write_file, handle, index, arrays)
+
+
+def finish_writing() -> None:
+    """Wait until the large fits that are on their way to the disk have reached it."""
+    _writer.submit(int).result()
+
+
+def _write_file(handle: str, index: str, arrays: list[np.ndarray]) -> None:
+    if holds(handle):  # it was asked for again while it waited
+        return
     with suppress(OSError):
         descriptor, draft = tempfile.mkstemp(".draft", dir=folder())  # readable by this user alone
         try:

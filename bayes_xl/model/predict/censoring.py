@@ -9,6 +9,9 @@ from bayes_xl.distributions import Distribution
 from bayes_xl.distributions.values import log_tail
 from bayes_xl.immutable import immutable
 from bayes_xl.model import terms as t
+from bayes_xl.model.lower.elementwise import log_probability
+from bayes_xl.model.lower.guards import valid_arguments
+from bayes_xl.model.lower.law import Law
 from bayes_xl.model.lower.lowering import Lowering
 from bayes_xl.model.predict.new_rows import NewRows
 from bayes_xl.model.sites import ObservationSite, ResolvedModel
@@ -98,3 +101,13 @@ def _beyond(
     """Find the value with so much chance left above it. Where that underflows, it is next to the floor."""
     assert family.quantile
     return np.maximum(family.quantile(np.exp(np.maximum(log_left, -700)), *arrays, upper_tail=True), floors)
+
+
+def chance_above(law: Law, times: g.Expr, floors: np.ndarray | None, rows: g.Axis) -> g.Expr:
+    """Express the chance to exceed `times`, given that each row exceeds its floor, where that isn't NaN."""
+    assert law.family
+    log_chance = log_probability(law.family, "lccdf", times, *law.arguments)
+    if floors is not None and (has_floor := ~np.isnan(floors)).any():
+        so_far = log_probability(law.family, "lccdf", g.data(np.nan_to_num(floors), (rows,)), *law.arguments)
+        log_chance -= g.where(g.data(has_floor, (rows,)), so_far, 0.0)
+    return g.where(valid_arguments(law.family, law.arguments), g.exp(g.minimum(log_chance, 0.0)), np.nan)

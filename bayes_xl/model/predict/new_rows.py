@@ -69,7 +69,9 @@ class NewRows(Lowering):
         for index in filter(self.gives, dim.index):
             with at(index.origin.place):
                 found += labels.group_names(index, self.factor(index))
-        new = [name for name in labels.in_order(found) if label_key(name) not in dim.position_of]
+        known = set(dim.labels or ())  # most are spelled as in the fit, and need no sorting
+        others = labels.in_order([name for name in found if name not in known])
+        new = [name for name in others if label_key(name) not in dim.position_of]
         return replace(dim, size=dim.size + len(new), labels=(*dim.names, *new), axes=()) if new else dim
 
     def variable(self, variable: Variable) -> Expr:

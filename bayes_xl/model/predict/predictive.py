@@ -1,8 +1,10 @@
 """The distribution of one outcome in each row, from all the lines that describe it."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -62,6 +64,15 @@ class Predictive:
     def slicer(self, known: Mapping[Expr, np.ndarray]) -> g.Slicer:
         """Prepare to evaluate `inputs` for many blocks of rows."""
         return g.slicer(self.inputs, self._layouts, known, self.axis)
+
+    def derived(self, build: Callable[[Law], Expr], layout: Axes) -> Self:
+        """Copy it, with each law's arguments replaced by one expression over the rows and `layout`."""
+        other = copy.copy(self)
+        other.parts = [
+            _Part(replace(law, arguments=(build(law),), own_axes=(layout,)), applies)
+            for law, applies in self.parts
+        ]
+        return other
 
     def evaluated(
         self, inputs: Sequence[Expr], known: Mapping[Expr, np.ndarray], rows: np.ndarray

@@ -15,7 +15,7 @@ from bayes_xl.model.density.collapse import distinct_rows
 from bayes_xl.model.density.parameters import variables_in
 from bayes_xl.model.density.pointwise import Pointwise
 from bayes_xl.model.lower.law import Law
-from bayes_xl.model.predict.censoring import draw_above, mean_above
+from bayes_xl.model.predict.censoring import chance_above, draw_above, mean_above
 from bayes_xl.model.predict.draws import Draws
 from bayes_xl.model.predict.new_rows import NewRows
 from bayes_xl.model.predict.predictive import Compute, needed
@@ -126,9 +126,22 @@ class Scenario:
         ]
         return distinct_rows(g.sources(exprs, self._axis), self._axis)
 
-    def computed(self, rows: Rows, compute: Compute) -> np.ndarray:
-        """Apply a function to the first outcome's distribution in each draw and row."""
-        return self._computed(0, rows, compute)
+    def survival(self, times: np.ndarray, floors: np.ndarray | None = None) -> Callable[[Rows], np.ndarray]:
+        """Prepare to give the first outcome's chance to exceed each time, as (draws, rows, times).
+
+        It is the chance given that the outcome exceeds its row's floor, where that isn't NaN.
+        """
+        along = g.Axis(len(times), g.Length.SHORT)
+        predictive = self._predictives[0].derived(
+            lambda law: chance_above(law, g.data(times, (along,)), floors, self._axis), (along,)
+        )
+        evaluate = predictive.slicer(self._draws.known)
+
+        def chances(rows: Rows) -> np.ndarray:
+            shape = self._draws.count, len(picked := self._every_row[rows])
+            return predictive.computed(evaluate(picked), shape, lambda law, shape, arrays: arrays[0])
+
+        return chances
 
     def _computed(self, at: int, rows: Rows, compute: Compute, slicer: g.Slicer | None = None) -> np.ndarray:
         picked, predictive = self._every_row[rows], self._predictives[at]

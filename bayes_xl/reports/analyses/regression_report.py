@@ -8,7 +8,7 @@ from bayes_xl.errors import listing
 from bayes_xl.posterior.averages import reference_note
 from bayes_xl.posterior.effects import Effect, average_effects, effects_table, has_levels, predictors_of
 from bayes_xl.posterior.frame import percent
-from bayes_xl.posterior.intervals import tails
+from bayes_xl.posterior.intervals import draw_quantiles, tails
 from bayes_xl.posterior.prediction import outcome_of
 from bayes_xl.regression.anova.contrasts import levels_of
 from bayes_xl.regression.legend import Legend
@@ -94,11 +94,22 @@ def add_r_squared(page: Page, fit: Fit, legend: Legend) -> None:
 
 
 def forest_of(
-    labels: list[str], draws: np.ndarray, prob: float, title: str, x_title: str, y_title: str
+    labels: list[str],
+    draws: np.ndarray,
+    prob: float,
+    title: str,
+    x_title: str,
+    y_title: str,
+    is_ranked: bool = False,
 ) -> Plot:
-    low, high = np.quantile(draws, tails(prob), axis=0)
+    """Draw the mean and interval of each column of `draws`. If `is_ranked`, the highest mean comes first."""
+    means = draws.mean(axis=0)
+    order = np.argsort(-means) if is_ranked else np.arange(len(means))
+    low, high = draw_quantiles(draws.T, tails(prob))[:, order]
     title = f"{title}, with {percent(prob)} intervals"
-    return parameter_charts.forest(labels, draws.mean(axis=0), low, high, title, clipped(x_title), y_title)
+    return parameter_charts.forest(
+        [labels[at] for at in order], means[order], low, high, title, clipped(x_title), y_title
+    )
 
 
 def _add_answer(page: Page, fit: Fit, legend: Legend) -> None:
@@ -150,12 +161,6 @@ def _groups(fit: Fit, legend: Legend) -> list[Plot]:
     plots = []
     for vector in [name for vectors in legend.groups.values() for name in vectors][:_MOST_GROUP_CHARTS]:
         draws = levels_of(fit, vector)
-        order = np.argsort(-draws.values.mean(axis=0))
-        labels = np.array(draws.labels)[order].tolist()
-        title = clipped(vector, 20)
-        plots.append(
-            forest_of(
-                labels, draws.values[:, order], fit.options.prob, title, "Departure from the average", "Group"
-            )
-        )
+        titles = clipped(vector, 20), "Departure from the average", "Group"
+        plots.append(forest_of(list(draws.labels), draws.values, fit.options.prob, *titles, is_ranked=True))
     return plots

@@ -109,7 +109,7 @@ def group_sentences(fit: Fit, legend: Legend) -> list[str]:
 
 
 def leader(term: str, levels: posterior.Sample, legend: Legend, claim: str | None = None) -> str:
-    chances = np.bincount(levels.values.argmax(axis=1)) / len(levels.values)
+    chances = (levels.values == levels.values.max(axis=1, keepdims=True)).mean(axis=0)
     claim = claim or f"have the highest expected {legend.outcome}"
     return (
         f"Of the {len(levels.labels):,} levels of {term}, {levels.labels[int(chances.argmax())]} is the "

@@ -119,6 +119,19 @@ def test_a_cancelled_fit_leaves_nothing_behind():
     assert call("ULAM", LINE, XY)[0][1] == "ok"
 
 
+def test_a_large_fit_s_answer_does_not_wait_for_its_file(runs, monkeypatch):
+    monkeypatch.setattr(store_files, "_QUICK_BYTES", 0)
+    store_files._writer.submit((disk_is_free := threading.Event()).wait)
+    try:
+        handle = value("QUAP", LINE, cells(DATA))
+        assert not store_files.holds(handle)
+    finally:
+        disk_is_free.set()
+    restart()
+    assert store.knows(handle)
+    assert len(runs) == 1
+
+
 @pytest.mark.parametrize("name", ["QUAP", "ULAM", "GRIDPOSTERIOR"])
 def test_a_handle_survives_a_restart(runs, name):
     model = "Größe ~ dnorm(mu, 1); mu <- a[g] + shift; a[g] ~ dnorm(0, 5)"
