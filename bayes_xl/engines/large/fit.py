@@ -28,7 +28,7 @@ from bayes_xl.native import compile_density
 _PeakSearch = Callable[[], tuple[Peak, Space] | None]
 
 _ROUNDS, _MOST_THINNING = 5, 8
-_HOPELESS = 0.1  # of the effective sample size that is wanted
+_STUCK = 0.1  # of the effective sample size that is wanted. With less, the draws only serve to adapt
 _MOST_PROPOSED = 500  # parameters at once
 _PROBES = 16
 # The sd of the log weights of draws from the conditional normal: only rounding, or little enough to accept.
@@ -136,7 +136,7 @@ def _of_latent(
 
 def _mixed(sampler: Sampler, draws: Draws, model: Model, options: Options, workers: Workers) -> Mixing | None:
     """Run the chains, and double their length while they have not mixed, keeping every second draw."""
-    first = 0
+    first, is_stuck = 0, False
     for _ in range(_ROUNDS):
         if sampler.thin > _MOST_THINNING:
             break
@@ -146,9 +146,10 @@ def _mixed(sampler: Sampler, draws: Draws, model: Model, options: Options, worke
         draws.complete(workers)
         if (mixing := Mixing(model, draws.table, options)).has_mixed:
             return mixing
-        if mixing.ess < _HOPELESS * mixing.good_ess:
+        was_stuck, is_stuck = is_stuck, mixing.ess < _STUCK * mixing.good_ess
+        if was_stuck and is_stuck:
             break
-        first, sampler.thin = draws.halve(), 2 * sampler.thin
+        first, sampler.thin = 0 if is_stuck else draws.halve(), 2 * sampler.thin
     return None
 
 

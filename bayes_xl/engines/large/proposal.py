@@ -1,62 +1,62 @@
-"""The distribution that an independence sampler proposes from: a skewed normal with some heavier tails."""
+"""The distribution that an independence sampler proposes from: a skewed mixture with heavy tails."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from bayes_xl.immutable import immutable
+from bayes_xl.engines.large import mixture
+from bayes_xl.engines.large.mixture import Component, Mixture
 
 Array = np.ndarray
 
-_FREEDOM = 3  # of the t
-_FIRST_HEAVY_SHARE, _HEAVY_SHARE = 0.1, 0.15
-_SKEWS, _SKEW_SD = np.linspace(-0.8, 0.8, 33), 0.3  # those that are tried, and their prior
+_HEAVY_SHARE, _HEAVY_FREEDOM, _HEAVY_WIDTH = 0.08, 3, 1.3  # of the component that guards the tails
+_NORMAL_FREEDOM, _LEAST_FREEDOM = 1e6, 6
+_SKEWS, _SKEW_SD = np.linspace(-0.8, 0.8, 17), 0.3  # those that are tried, and their prior
 
 
-@immutable
+@dataclass(frozen=True)
 class Proposal:
-    """A mixture of a normal and a Student's t, taken by each coordinate through a Yeo-Johnson transform.
+    """A mixture of Student's t distributions, taken by each coordinate through a Yeo-Johnson transform.
 
-    The log of a scale that may be near 0 has a long left tail, which the transform follows.
+    The log of a scale that may be near 0 has a long left tail, which the transform follows. In that tail
+    the scale's correlations are free, which takes components of their own.
     """
 
     location: Array
     scale: Array
     skew: Array  # the transform's power, less 1
-    centre: Array  # of the mixture, whose scale matrix is `factor @ factor.T`
+    centre: Array  # of the mixture, whose covariance is about `factor @ factor.T`
     factor: Array
-    heavy_share: float
+    components: Mixture
 
     @classmethod
     def around(cls, peak: Array, factor: Array) -> Self:
         """Start from the normal at a peak, whose covariance is `factor @ factor.T`."""
         scale, zero = np.linalg.norm(factor, axis=1), np.zeros(len(peak))
-        return cls(peak, scale, zero, zero, factor / scale[:, None], _FIRST_HEAVY_SHARE)
+        normal = Component(1 - _HEAVY_SHARE, zero, factor / scale[:, None], _NORMAL_FREEDOM)
+        return cls(peak, scale, zero, zero, normal.factor, (normal, _heavy(normal)))
+
+    def tails(self) -> "Proposal":
+        """Keep only the heavy component, to explore with."""
+        return replace(self, components=(self.components[-1]._replace(share=1.0),))
 
     def draw(self, rng: np.random.Generator, count: int) -> Array:
-        is_heavy = rng.random(count) < self.heavy_share
-        widths = np.where(is_heavy, np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, count)), 1)
-        return self._points(widths[:, None] * rng.standard_normal((count, len(self.centre))))
+        return self._bent(mixture.draw(self.components, rng, count))
 
     def log_density(self, points: Array) -> Array:
-        """Evaluate the log density at each row, up to a constant."""
+        """Evaluate the log density at each row."""
         straight, log_slopes = _straightened((points - self.location) / self.scale, self.skew)
-        squares = np.square(np.linalg.solve(self.factor, (straight - self.centre).T)).sum(axis=0)
-        size = len(self.centre)
-        power = (_FREEDOM + size) / 2
-        constant = math.lgamma(power) - math.lgamma(_FREEDOM / 2) - size / 2 * math.log(_FREEDOM / 2)
-        heavy = math.log(self.heavy_share) + constant - power * np.log1p(squares / _FREEDOM)
-        mixed = np.logaddexp(heavy, math.log1p(-self.heavy_share) - squares / 2)
-        return np.asarray(mixed + log_slopes.sum(axis=1))
+        log_volumes = log_slopes.sum(axis=1) - np.log(self.scale).sum()
+        return np.asarray(mixture.log_density(self.components, straight) + log_volumes)
 
     def refitted(self, points: Array, weights: Array, effective_size: float) -> "Proposal":
         """Fit to weighted points. The smaller their effective number, the more of the old shape is kept."""
         size, weights = len(self.centre), weights / weights.sum()
         trust = effective_size / (effective_size + 4 * size + 4)
         # Points along the old axes, moved to the new mean, have the old covariance.
-        old = self._points(math.sqrt(size) * np.vstack([np.eye(size), -np.eye(size)]))
+        old = self._bent(self.centre + math.sqrt(size) * np.vstack([self.factor.T, -self.factor.T]))
         location = weights @ points
         pooled = np.vstack([points - location, old - old.sum(axis=0) / max(len(old), 1)])
         shares = np.concatenate([trust * weights, np.full(2 * size, (1 - trust) / max(len(old), 1))])
@@ -67,17 +67,23 @@ class Proposal:
         straight = _straightened(standard, skew)[0]
         centre = shares @ straight
         factor = np.linalg.cholesky((straight - centre).T * shares @ (straight - centre))
-        return Proposal(location, scale, skew, centre, factor, _HEAVY_SHARE)
+        # In many dimensions, as few degrees of freedom would put most points far from the posterior's shell.
+        whole = Component(1 - _HEAVY_SHARE, centre, factor, max(_LEAST_FREEDOM, size))
+        own, tail = (
+            straight[: len(points)],
+            np.sign(skew) * (np.arange(size) == np.abs(np.append(skew, 0)).argmax()),
+        )
+        parts = mixture.split(whole, own, effective_size * weights, own @ tail)
+        return Proposal(location, scale, skew, centre, factor, (*parts, _heavy(whole)))
 
-    def widened(self) -> "Proposal":
-        """Add a margin for error, which costs about a seventh of the acceptance in any dimension."""
-        return replace(self, factor=self.factor * (1 + 0.3 / math.sqrt(max(len(self.centre), 1))))
-
-    def _points(self, white: Array) -> Array:
-        straight = self.centre + white @ self.factor.T
+    def _bent(self, straight: Array) -> Array:
         power = 1 + np.sign(straight) * self.skew
         bent = np.sign(straight) * np.expm1(np.log1p(power * np.abs(straight)) / power)
         return np.asarray(self.location + self.scale * bent)
+
+
+def _heavy(like: Component) -> Component:
+    return Component(_HEAVY_SHARE, like.centre, _HEAVY_WIDTH * like.factor, _HEAVY_FREEDOM)
 
 
 def _straightened(x: Array, skew: Array | float) -> tuple[Array, Array]:

@@ -121,7 +121,7 @@ class Strands:
         """Take a step for each of `is_proposed` after the first. Returns their points and statistics."""
         conditional, proposal, rng, rows = (
             tuning.conditional,
-            tuning.proposal.widened(),
+            tuning.proposal,
             state.rng,
             len(is_proposed),
         )
