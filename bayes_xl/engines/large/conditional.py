@@ -22,7 +22,7 @@ Array = np.ndarray
 class Conditional:
     """A map from standard normal vectors z to the latent parameters, for any hyperparameters.
 
-    With L the factor, b the gradient at the point and S the stretch, x = origin + L'^-1 S (z + S L^-1 b).
+    With L the factor, b the gradient at the point and S the stretch, x = origin + L'^-1 (S z + L^-1 b).
     """
 
     def __init__(self, layout: Layout, point: Array, draws: Array | None = None) -> None:

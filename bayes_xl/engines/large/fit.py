@@ -130,6 +130,11 @@ def _of_latent(
         yield IndependenceSampler(target, proposal, rng, options.chains, workers)
         if is_exact:  # paths would add nothing
             return
+    if layout.is_complete and len(structure.hyper):
+        # Laplace's approximation to their posterior is cheap, and shows its tails far sooner than chains do.
+        marginal = Hyperparameters(conditional, value, is_exact=True)
+        pilot = IndependenceSampler(marginal, proposal, rng, options.chains, workers)
+        proposal = pilot.proposal if pilot.warm_up() else proposal
     densities = value, compile_density(objective)
     yield HamiltonianSampler(conditional, densities, proposal, rng, options.chains, workers)
 

@@ -30,7 +30,7 @@ _FEWEST_KICKS, _FIRST_KICKS, _MOST_KICKS = 2.0, 3.0, 24.0
 _ACCEPTANCE = 0.75  # of the paths
 _LEAST_MOVES = 0.15  # the share of the hyperparameters' proposals that are taken
 _WANTED_MOVES = 0.4  # for each draw
-_GOOD_MOVES = 0.5
+_POOR_MOVES, _GOOD_MOVES = 0.3, 0.5
 _AMPLE_MOVES = 0.7  # above it, a proposal at every second step is enough
 _MOST_UNEXPLAINED = 2.0  # of the pulls' variance, for polynomials to be tried
 _DIVERGENCE = 1000.0  # Stan's threshold for the error in energy
@@ -55,6 +55,7 @@ class HamiltonianSampler:
         self._tuning = self._by_gradient = Tuning(conditional, proposal, _FIRST_KICKS)
         self._in_a_chain = math.ceil(_LEAST_STRANDS / chains)
         self._strands = Strands(self._tuning, densities, rng.spawn(chains * self._in_a_chain), workers)
+        self._keeps_shape = conditional.layout.is_complete  # of the first proposal, which is only moved
         self._findings: tuple[Finding, ...] = ()
         self.warmup, self.thin = 0, 1.0
 
@@ -89,9 +90,10 @@ class HamiltonianSampler:
         run = self._strands.run(tuning, length, int(self.thin), "Sampling", store)
         self._findings = _findings(run, tuning)
         # In case the chains must go on, give up the short cuts.
-        proposal = _refitted(tuning.proposal, run.hypers, run.moves / tuning.every)
+        proposal = _refitted(tuning.proposal, np.concatenate(run.hypers), run.moves / tuning.every)
         self._tuning = replace(self._by_gradient, proposal=proposal, every=1)
-        if has_diverged := not (run.energy_errors < _DIVERGENCE).all():
+        # A path that follows polynomials can go astray where the posterior itself is harmless.
+        if has_diverged := not (tuning.polynomials.size or (run.energy_errors < _DIVERGENCE).all()):
             self._tuning.kicks = self._by_gradient.kicks = 2 * self._by_gradient.kicks
         return not has_diverged
 
@@ -124,7 +126,12 @@ class HamiltonianSampler:
         # The error in energy is about normal, with an sd that goes as the square of the step.
         spreads = [-NormalDist().inv_cdf(min(max(a, 0.02), 0.98) / 2) for a in (run.acceptance, _ACCEPTANCE)]
         tuning.kicks = min(max(tuning.kicks * math.sqrt(spreads[0] / spreads[1]), _FEWEST_KICKS), _MOST_KICKS)
-        tuning.proposal = _refitted(tuning.proposal, run.hypers[:, run.hypers.shape[1] // 6 :], run.moves)
+        pooled = np.concatenate(run.hypers[:, run.hypers.shape[1] // 6 :])
+        self._keeps_shape &= total == _SHORT_WINDOW or run.moves > _POOR_MOVES
+        if self._keeps_shape:
+            tuning.proposal = tuning.proposal.moved_to(pooled, len(pooled) * run.moves)
+        else:
+            tuning.proposal = _refitted(tuning.proposal, pooled, run.moves)
         return run
 
     def _refit_latent(self) -> None:
@@ -149,9 +156,8 @@ class HamiltonianSampler:
                 self._tuning = trial
 
 
-def _refitted(proposal: Proposal, hypers: Array, moves: float) -> Proposal:
+def _refitted(proposal: Proposal, pooled: Array, moves: float) -> Proposal:
     """Fit a proposal to the strands' hyperparameters, of which the share `moves` are new."""
-    pooled = np.concatenate(hypers)
     return proposal.refitted(pooled, np.ones(len(pooled)), len(pooled) * moves / 2)
 
 

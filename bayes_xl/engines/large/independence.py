@@ -30,12 +30,12 @@ class IndependenceSampler:
     def __init__(
         self, target: Target, proposal: Proposal, rng: np.random.Generator, chains: int, workers: Workers
     ) -> None:
-        self._target, self._proposal, self._rng, self._workers = target, proposal, rng, workers
+        self._target, self.proposal, self._rng, self._workers = target, proposal, rng, workers
         self._chains, self._trials, self._acceptance = chains, Trials(), 0.0
         self.method, self.warmup, self.thin, self.evaluations = target.method, 0, 1.0, 0
 
     def warm_up(self) -> bool:
-        trials, first, least = self._trials, self._proposal, self._target.least_efficiency
+        trials, first, least = self._trials, self.proposal, self._target.least_efficiency
         self._try(first, _FIRST_PILOT)
         self._try(first.tails(), _FIRST_PILOT // 2)
         if not (best := trials.efficiency(first)) > 0:
@@ -44,12 +44,12 @@ class IndependenceSampler:
         for count in _PILOTS if best < _GOOD_AS_IT_IS else ():
             self._try(latest := trials.refitted(latest), count)
             if (efficiency := trials.efficiency(latest)) > best:
-                self._proposal, best = latest, efficiency
+                self.proposal, best = latest, efficiency
             if best > _GOOD_ONCE_FITTED or best < least / 10:
                 break
         if latest is not first and trials.effective_size > _POINTS_A_DIMENSION * len(first.location):
-            self._proposal = trials.refitted(latest)  # from so many points, it needs no trial
-            best = trials.efficiency(self._proposal)
+            self.proposal = trials.refitted(latest)  # from so many points, it needs no trial
+            best = trials.efficiency(self.proposal)
         self._states = trials.picked(self._rng, self._chains)
         thin = _WANTED_WORTH / max(best, least)
         self.thin = self._target.least_thin if thin <= self._target.least_thin else math.ceil(thin)
@@ -58,15 +58,15 @@ class IndependenceSampler:
     def sample(self, draws: Draws, first: int) -> bool:
         repeats, every = math.ceil(1 / self.thin), math.ceil(self.thin)
         count = math.ceil((draws.length - first) / repeats)
-        fresh = self._offers(self._proposal, self._chains * count * every, "Sampling")
+        fresh = self._offers(self.proposal, self._chains * count * every, "Sampling")
         offers = self._states.joined(fresh)
         kept = self._run_chains(offers)[:, every - 1 :: every]
         self._states = offers.picked(kept[:, -1])
         # Judging the proposed coordinates first spares filling in the others for chains that are too short.
         is_short = not first and not draws.would_mix(offers.proposed[kept])
         if is_short or np.bincount(kept.ravel()).max() * repeats > _LONGEST_STAY:
-            self._trials.add(self._proposal, fresh)
-            self._proposal = self._trials.refitted(self._proposal)
+            self._trials.add(self.proposal, fresh)
+            self.proposal = self._trials.refitted(self.proposal)
             self.thin *= 2
             return False
         fresh_seeds, batch = self._rng.integers(2**63, size=kept.shape), self._target.batch // repeats
@@ -91,7 +91,7 @@ class IndependenceSampler:
     def _run_chains(self, offers: Offers) -> Array:
         """Find the offer that each chain holds after each step. The first offers are where they start."""
         offered = np.arange(self._chains, len(offers.seeds)).reshape(self._chains, -1)
-        log_proposal = self._proposal.log_density(offers.proposed)
+        log_proposal = self.proposal.log_density(offers.proposed)
         allowances = self._rng.standard_exponential(len(offers.seeds))  # how far a log weight may fall
         while True:
             log_weights = offers.heights - log_proposal

@@ -39,13 +39,12 @@ def unwhiten(
     for batch in range(len(vectors)):
         call(addresses[0], coefficients[batch], factor, table)
         call(addresses[1], factor, shift, table)
-        _stretch(shift, directions, stretches, log_volumes[batch])
         for repeat in range(vectors.shape[1]):
             z = vectors[batch, repeat]
+            _stretch(z, directions, stretches, log_volumes[batch])
             for i in range(size):
                 for lane in range(LANES):
                     z[i, lane] += shift[i, lane]
-            _stretch(z, directions, stretches, log_volumes[batch])
             call(addresses[2], factor, z, table)
         for lane in range(LANES):
             log_volumes[batch, lane] = factor[len(factor) - 1, lane]

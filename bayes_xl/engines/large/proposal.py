@@ -76,6 +76,12 @@ class Proposal:
         parts = mixture.split(whole, own, effective_size * weights, own @ tail)
         return Proposal(location, scale, skew, centre, factor, (*parts, _heavy(whole)))
 
+    def moved_to(self, points: Array, effective_size: float) -> "Proposal":
+        """Move each coordinate's median to that of the points, unless chance may explain the gap."""
+        gaps = np.median(points, axis=0) - np.median(self.draw(np.random.default_rng(0), 1000), axis=0)
+        variances = np.square(2 * self.scale) / max(effective_size, 1)
+        return replace(self, location=self.location + gaps * np.maximum(1 - variances / np.square(gaps), 0))
+
     def _bent(self, straight: Array) -> Array:
         power = 1 + np.sign(straight) * self.skew
         bent = np.sign(straight) * np.expm1(np.log1p(power * np.abs(straight)) / power)

@@ -52,13 +52,6 @@ def _place(conditional: Any, factor: Array, shift: Array, z: Array, vector: Arra
 
 
 @inner
-def _whiten(conditional: Any, factor: Array, gradient: Array) -> None:
-    """Turn a gradient by the latent parameters into the pull on z, in place."""
-    call(conditional[0][1], factor, gradient, conditional[1])
-    _stretch(conditional, gradient, 2)
-
-
-@inner
 def _rotate(z: Array, momentum: Array, angle: float) -> None:
     """Follow a standard normal's own path."""
     cos, sin = math.cos(angle), math.sin(angle)
@@ -98,7 +91,7 @@ def run(
             factor, shift = factors[1 - now], work[_SHIFTS + 1 - now]
             call(addresses[0], coefficients[step], factor, table)
             copy(shift, factor[len(factor) - 1 - size : len(factor) - 1])
-            _whiten(conditional, factor, shift)
+            call(addresses[1], factor, shift, table)
             _place(conditional, factor, shift, z, vector, point)
             for i in range(len(hyper)):
                 point[hyper[i]] = hypers[step, i]
@@ -129,7 +122,8 @@ def run(
             call(gradient_address, trial, gradient, gradient_table)
             for i in range(size):
                 vector[i] = gradient[places[i]]
-            _whiten(conditional, factor, vector)
+            call(addresses[1], factor, vector, table)
+            _stretch(conditional, vector, 2)
             for i in range(size):
                 vector[i] += moving[i]
                 momentum[i] += angle * vector[i]
