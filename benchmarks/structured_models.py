@@ -38,6 +38,22 @@ def slopes(rng):
     )
 
 
+def flat_slopes(rng):
+    """Slopes that may hardly vary, which leaves their correlation free."""
+    school, x = _labels(rng, 80, 800), rng.normal(size=800)
+    r, tau = rng.uniform(-1, 1), np.array([rng.lognormal(0, 0.3), rng.exponential(0.1)])
+    truth = {"tau_u": tau[0], "tau_v": tau[1], "Rho": np.array([[1, r], [r, 1]])}
+    truth["u"], truth["v"] = rng.multivariate_normal([0, 0], truth["Rho"] * np.outer(tau, tau), 80).T
+    text = """y ~ dnorm(u[school] + v[school]*x, 1)
+        c(u, v)[school] ~ multi_normal(c(0, 0), Rho, c(tau_u, tau_v))
+        Rho ~ lkj_corr(1); tau_u ~ dlnorm(0, 0.3); tau_v ~ dexp(10)"""
+    return (
+        text,
+        {"school": school, "x": x, "y": rng.normal(truth["u"][school] + truth["v"][school] * x)},
+        truth,
+    )
+
+
 def non_centred(rng):
     """A log-normal outcome with a scale for each site, and a hierarchy that is written non-centred."""
     group, site = _labels(rng, 50, 400), _labels(rng, 3, 400)
@@ -96,6 +112,16 @@ def counts(rng):
     return text, {"group": group, "x": x, "days": days, "y": y}, truth
 
 
+def few_answers(rng):
+    """Two yes-or-no answers from each person on average, which Laplace's approximation fits badly."""
+    person = _labels(rng, 300, 600)
+    truth = {"a": rng.normal(0, 0.5), "tau": rng.lognormal(0.8, 0.25)}
+    truth["u"] = rng.normal(0, truth["tau"], 300)
+    text = """y ~ dbern(inv_logit(a + u[person])); u[person] ~ dnorm(0, tau)
+        a ~ dnorm(0, 0.5); tau ~ dlnorm(0.8, 0.25)"""
+    return text, {"person": person, "y": rng.binomial(1, expit(truth["a"] + truth["u"][person]))}, truth
+
+
 def ratings(rng):
     """An ordered outcome. Choosing by the data alone, as here, leaves each posterior as it is."""
     group = _labels(rng, 400, 1600)
@@ -131,9 +157,9 @@ def overdispersed(rng):
 MODELS = {
     model.__name__: (model, method)
     for method, models in {
-        COLLAPSED: (slopes, non_centred),
+        COLLAPSED: (slopes, flat_slopes, non_centred),
         INDEPENDENCE: (student_priors, plain_logistic, overdispersed),
-        HAMILTONIAN: (crossed_normal, crossed_logistic, counts, ratings),
+        HAMILTONIAN: (crossed_normal, crossed_logistic, counts, few_answers, ratings),
     }.items()
     for model in models
 }

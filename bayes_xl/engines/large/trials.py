@@ -31,7 +31,7 @@ class Offers(NamedTuple):
 
 
 class Trials:
-    """Proposals and their offers. The efficiency of weights is the share of the offers that they are worth."""
+    """Proposals and their offers. Efficiency is the share of offers that their weights are worth."""
 
     def __init__(self) -> None:
         self._proposals: list[Proposal] = []
@@ -45,8 +45,8 @@ class Trials:
         log_shares = np.log(np.array(self._counts) / sum(self._counts))[:, None]
         self._log_mixture = np.logaddexp.reduce(log_proposals + log_shares)
         log_weights = self._offers.heights - self._log_mixture
-        self._weights = np.exp(log_weights - log_weights.max())
-        self._weights /= self._weights.sum()
+        self._log_weights = log_weights - np.logaddexp.reduce(log_weights)
+        self._weights = np.exp(self._log_weights)
 
     @property
     def effective_size(self) -> float:
@@ -54,7 +54,7 @@ class Trials:
 
     def efficiency(self, proposal: Proposal) -> float:
         """Estimate any proposal's efficiency. It is NaN if no point had any density."""
-        logs = 2 * np.log(self._weights) + self._log_mixture - proposal.log_density(self._offers.proposed)
+        logs = 2 * self._log_weights + self._log_mixture - proposal.log_density(self._offers.proposed)
         return float(1 / np.exp(logs).sum() / len(logs))
 
     def refitted(self, proposal: Proposal) -> Proposal:

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -5,7 +7,7 @@ from scipy import stats
 import bayes_xl
 from bayes_xl import api, progress
 from bayes_xl.engines import elements
-from bayes_xl.engines.large.proposal import Proposal
+from bayes_xl.engines.large.draws import Draws
 from bayes_xl.engines.large.targets import AllParameters
 from bayes_xl.errors import CancelledError
 from bayes_xl.table import Table
@@ -69,6 +71,40 @@ def test_a_long_run_shows_progress_and_can_be_cancelled(name, monkeypatch):
 
     with progress.Monitor(cancel_once_under_way) as monitor, pytest.raises(CancelledError):
         fit_of(name, iter=100_000)
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH)
+@pytest.mark.parametrize(("chains", "length"), [(1, 2003), (3, 777), (9, 301)])
+def test_every_draw_is_filled_in_whatever_the_chains_and_their_length(name, chains, length, monkeypatch):
+    make = Draws.__init__
+
+    def spoilt(self, *arguments):
+        make(self, *arguments)
+        self.cells[:] = np.nan
+
+    monkeypatch.setattr(Draws, "__init__", spoilt)
+    monkeypatch.setattr(Draws, "claiming_memory", lambda *_: nullcontext())
+    fit = fit_of(name, chains=chains, iter=2 * length)
+    assert fit.sampling.method == MODELS[name][1]
+    assert all(len(each) == chains * length and np.isfinite(each).all() for each in fit.values.values())
+
+
+def test_definitions_and_bounds_may_read_the_latent_parameters():
+    text, data, _ = MODELS["slopes"][0](np.random.default_rng(1))
+    text += "\nreal:extra ~ dunif(sigma, sigma + 1); gq> gap <- u - v*tau[2]; gq> two <- 2"
+    fit = api.fit("ulam", text, Table.from_python(data), sampler="structured")
+    values = fit.values
+    assert fit.sampling.method == COLLAPSED and (values["two"] == 2).all()
+    assert np.allclose(values["gap"], values["u"] - values["v"] * values["tau"][:, 1:])
+    assert abs((values["extra"] - values["sigma"]).mean() - 0.5) < 4.5 * 0.29 / np.sqrt(400)
+
+
+def test_polynomials_stand_in_for_the_gradient_with_one_grouping_only():
+    def gradients(name, seed):
+        findings = {each.name: each.value for each in fit_of(name, seed).sampling.findings}
+        return findings.get("gradients a path")
+
+    assert 0 in (gradients("counts", seed) for seed in range(6)) and gradients("crossed_normal", 1) >= 2
 
 
 def test_the_bounds_change_no_draw_and_spare_most_evaluations(monkeypatch):
@@ -137,14 +173,3 @@ def test_a_posterior_that_is_improper_or_has_two_peaks_is_left_to_nuts(text, wor
 def test_a_posterior_far_from_normal_falls_back_on_the_usual_samplers():
     fit = api.fit("ulam", "vector[40]:a ~ dgamma(0.5, 1)", Table.empty(), sampler="structured")
     assert fit.sampling.trajectories and fit.trusted
-
-
-def test_a_skewed_proposal_draws_from_its_own_density():
-    rng = np.random.default_rng(1)
-    points = np.log(rng.exponential(size=(2000, 1)))
-    proposal = Proposal.around(np.zeros(1), np.eye(1)).refitted(points, np.ones(2000), 2000)
-    assert proposal.skew[0] > 0.2
-    grid = np.sinh(np.linspace(-12, 12, 40_001))
-    mass = np.cumsum(np.exp(proposal.log_density(grid[:, None])) * np.gradient(grid))
-    draws = proposal.draw(rng, 50_000).ravel()
-    assert stats.kstest(draws, lambda x: np.interp(x, grid, mass / mass[-1])).pvalue > 1e-4
