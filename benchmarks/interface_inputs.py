@@ -46,7 +46,9 @@ class Inputs:
             g=np.array(list("AB")), yes=rng.poisson(rows / 3, 2) * 1.0, no=rng.poisson(rows / 4, 2) * 1.0
         )
         days = np.arange(rows)
-        self.series = table(day=36_000.0 + days, sales=100 + days / 50 + 5 * np.sin(days % 7) + self.y)
+        self.series = table(
+            day=36_000.0 + days, sales=100 + self.x.cumsum() / 10 + 5 * np.sin(days % 7) + self.y
+        )
         sheet = FormulaSheet(self.x, self.y)
         addresses = {"changing": "A1:A2", "observed": f"C1:C{rows}", "fitted": f"D1:D{rows}"}
         self.to_fit = {field: Reference(sheet, address) for field, address in addresses.items()}

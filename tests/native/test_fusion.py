@@ -3,6 +3,7 @@ import pytest
 
 from bayes_xl import graph as g
 from bayes_xl import limits
+from bayes_xl.graph.scans import successors
 from bayes_xl.native import fusion
 
 RNG = np.random.default_rng(1)
@@ -15,6 +16,17 @@ EFFECT = g.take(A, GROUP)
 ETA = EFFECT + B * X + HELD
 BEFORE, ABOVE = g.variable("before", [ROWS]), g.predecessors(ROWS)
 (RECURSION,) = g.scan(ROWS, [g.Lag(BEFORE, ETA + BEFORE / 2, B, ABOVE)])
+SEASON, WITHIN = g.predecessors(ROWS, 4), g.predecessors(ROWS, 1, RNG.integers(0, 9, 67))
+OTHER, WIDE = g.variable("other", [ROWS]), g.variable("wide", [GROUPS, ROWS])
+COUPLED = g.scan(
+    ROWS,
+    [
+        g.Lag(BEFORE, g.exp(-OTHER * BEFORE), g.ONE, WITHIN),
+        g.Lag(OTHER, BEFORE + X * X * B * B, g.ZERO, SEASON),
+    ],
+)
+(NESTED,) = g.scan(ROWS, [g.Lag(WIDE, RECURSION * A + WIDE / 3, A, SEASON)])
+(BACKWARD,) = g.scan(ROWS, [g.Lag(BEFORE, ETA + BEFORE / 2, B, successors(ABOVE, ROWS))], backward=True)
 VALUES = {A: RNG.normal(size=(5, 21)).T, B: RNG.normal(size=21), HELD: np.array([0.5])}
 VALUES |= {Z: RNG.normal(size=(21, 5, 3)), OWN: RNG.normal(size=(21, 67))}
 
@@ -33,6 +45,10 @@ VALUES |= {Z: RNG.normal(size=(21, 5, 3)), OWN: RNG.normal(size=(21, 67))}
         g.total(Z * X, [TERMS, GROUPS]),
         g.lagged(ETA * g.lagged(ETA, ROWS, ABOVE, 0), ROWS, ABOVE, B),
         RECURSION * B,
+        COUPLED[0] - g.lagged(COUPLED[1], ROWS, SEASON, 0),
+        g.take(RECURSION, {ROWS: g.data(RNG.permutation(67), [ROWS])}),
+        RECURSION - g.total(RECURSION, [ROWS]),
+        *(NESTED, BACKWARD),
         g.spread(g.exp(B), [ROWS]),
         ETA * A * DESIGN,
         *(EFFECT, X, B, OWN, DESIGN, Z, g.ONE),
@@ -41,13 +57,13 @@ VALUES |= {Z: RNG.normal(size=(21, 5, 3)), OWN: RNG.normal(size=(21, 67))}
 def test_fused_code_gives_what_numpy_does(root, most_shared, monkeypatch):
     monkeypatch.setattr(fusion, "_MOST_SHARED", most_shared)
     given = [root, ETA], [g.without(root.axes, [ROWS])[::-1], ()], VALUES, ROWS
-    positions = RNG.integers(67, size=30)
-    for found, expected in zip(
-        fusion.fused(*given)(positions), g.evaluate_at(*given, positions), strict=True
-    ):
-        np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-14, strict=True)
+    evaluate = fusion.fused(*given)
+    for positions in (np.arange(3, 9), np.arange(8, 20), np.arange(40, 67), RNG.integers(67, size=30)):
+        for found, expected in zip(evaluate(positions), g.evaluate_at(*given, positions), strict=True):
+            np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-14, strict=True)
 
 
-def test_a_recursion_too_large_to_hold_is_left_to_numpy(monkeypatch):
+@pytest.mark.parametrize(("root", "is_held"), [(RECURSION, False), (COUPLED[0], False), (BACKWARD, True)])
+def test_a_recursion_down_the_rows_is_never_held_whole(root, is_held, monkeypatch):
     monkeypatch.setattr(limits, "STORED_NUMBERS", 1000)
-    assert fusion.fused([RECURSION], [()], VALUES, ROWS) is None
+    assert (fusion.fused([root], [()], VALUES, ROWS) is None) == is_held

@@ -84,6 +84,13 @@ def observations(lowering: Lowering, lines: Sequence[Likelihood]) -> dict[str, n
     return found
 
 
+def distinct_in_order(exprs: Sequence[Expr], rows: g.Axis) -> tuple[np.ndarray, np.ndarray]:
+    """Find each row's group of rows in which `exprs` are equal, and one row of each, down the table."""
+    alike, distinct = distinct_rows(g.sources(exprs, rows), rows)
+    ordered = np.sort(distinct)
+    return np.searchsorted(ordered, distinct)[alike], ordered
+
+
 def _any_covers(lines: Sequence[Likelihood]) -> np.ndarray:
     return np.asarray(np.logical_or.reduce([np.asarray(each.covered) for each in lines]))
 
@@ -144,7 +151,7 @@ class Pointwise:
         """Find each scored row's group of equal likelihoods, and one row of each group."""
         scored = g.Axis(len(self.outcome.rows))
         exprs = g.select([self.log_density], self.axis, g.data(self.outcome.rows, (scored,)))
-        return distinct_rows(g.sources(exprs, scored), scored)
+        return distinct_in_order(exprs, scored)
 
     def scorer(self, values: Mapping[Expr, np.ndarray]) -> Scorer:
         """Prepare to evaluate the log density at these values."""

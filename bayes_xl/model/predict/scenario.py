@@ -11,9 +11,8 @@ from bayes_xl import progress
 from bayes_xl.distributions import Distribution
 from bayes_xl.errors import BayesError, DataError, counted
 from bayes_xl.graph import Expr
-from bayes_xl.model.density.collapse import distinct_rows
 from bayes_xl.model.density.parameters import variables_in
-from bayes_xl.model.density.pointwise import Pointwise
+from bayes_xl.model.density.pointwise import Pointwise, distinct_in_order
 from bayes_xl.model.lower.law import Law
 from bayes_xl.model.predict.censoring import chance_above, draw_above, mean_above
 from bayes_xl.model.predict.draws import Draws
@@ -124,7 +123,7 @@ class Scenario:
         exprs += [
             g.data(np.nan_to_num(floors, nan=-np.inf), (self._axis,)) for floors in self._floors.values()
         ]
-        return distinct_rows(g.sources(exprs, self._axis), self._axis)
+        return distinct_in_order(exprs, self._axis)
 
     def survival(self, times: np.ndarray, floors: np.ndarray | None = None) -> Callable[[Rows], np.ndarray]:
         """Prepare to give the first outcome's chance to exceed each time, as (draws, rows, times).
