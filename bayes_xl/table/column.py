@@ -133,6 +133,8 @@ class Column:
     @cached_property
     def words(self) -> np.ndarray:
         """The rows whose text is no number, date, yes or no."""
+        if self.cells.distinct is None:
+            return np.zeros(len(self), bool)
         try:
             return np.isnan(self.values) & ~self.blank & ~self._errors
         except numerals.Ambiguous:

@@ -55,7 +55,9 @@ class Expansion:
             yield self._gradient(factor, slopes + weights * predictor, 0)
             for at in structure.read_directly(factor):
                 moved = self._hyper + _STEP * (np.arange(len(self._hyper)) == at)
-                change = self._slopes(factor, predictor, moved) - self._slopes(factor, predictor, self._hyper)
+                change = self._structure.slopes(factor, predictor, moved) - self._structure.slopes(
+                    factor, predictor, self._hyper
+                )
                 yield self._gradient(factor, change / _STEP, len(structure.multipliers) + at)
         for multiplier, unit in enumerate(np.eye(factor.design.shape[1] // len(x))):
             if (vector := factor.design.times(np.outer(unit, x).ravel())).any():
@@ -76,7 +78,9 @@ class Expansion:
         """Find the predictor at the point, the log density's slopes there, and how fast those fall."""
         predictor = self._structure.predictor_at(factor, self._point)
         step = 1.0 if factor.is_standardised else _STEP  # a whole scale sees past the kink of a dlaplace
-        below, slopes, above = (self._slopes(factor, predictor + by, self._hyper) for by in (-step, 0, step))
+        below, slopes, above = (
+            self._structure.slopes(factor, predictor + by, self._hyper) for by in (-step, 0, step)
+        )
         return predictor, slopes, np.maximum((below - above) / (2 * step), 0)
 
     def _secant(self, factor: Factor, draws: Array) -> tuple[Array, Array, Array]:
@@ -85,12 +89,9 @@ class Expansion:
         means = np.zeros((4, len(centre)))
         for draw in draws:
             predictor = self._structure.predictor_at(factor, draw)
-            gap, slope = predictor - centre, self._slopes(factor, predictor, self._hyper)
+            gap, slope = predictor - centre, self._structure.slopes(factor, predictor, self._hyper)
             means += np.array([gap, slope, gap * gap, gap * slope]) / len(draws)
         gap, slope, square, product = means
         variance = square - gap * gap
         weights = np.divide(gap * slope - product, variance, out=np.zeros(len(gap)), where=variance > 0)
         return centre + gap, slope, np.maximum(weights, 0)
-
-    def _slopes(self, factor: Factor, predictor: Array, hyper: Array) -> Array:
-        return self._structure.derivatives(factor, predictor, hyper)[0]

@@ -10,15 +10,17 @@ and |f''| changes by at most a factor exp(|t|) over a step t (Bach 2010). So the
 
 import numpy as np
 
+from bayes_xl import graph as g
 from bayes_xl.engines.large.proposal import Proposal
 from bayes_xl.engines.threads import Workers
-from bayes_xl.model.structure.latent import LatentStructure
+from bayes_xl.graph.slices import Slicer
+from bayes_xl.model.structure.latent import Factor, LatentStructure
 from bayes_xl.native import Density
 
 Array = np.ndarray
 
 _MOST_COEFFICIENTS = 60  # the expansion costs their cube
-_TASK_NUMBERS = 160_000
+_TASK_NUMBERS = 240_000
 _ROUNDING = 1e-12  # of a sum over the rows
 
 
@@ -29,7 +31,11 @@ class Squeeze:
     def suits(structure: LatentStructure) -> bool:
         likelihoods = [factor for factor in structure.factors if factor.is_likelihood]
         is_small = len(structure.latent) <= _MOST_COEFFICIENTS and not len(structure.hyper)
-        return is_small and bool(likelihoods) and all(factor.is_self_concordant for factor in likelihoods)
+        return (
+            is_small
+            and bool(likelihoods)
+            and all(f.is_self_concordant and len(f.predictor.axes) == 1 for f in likelihoods)
+        )
 
     def __init__(
         self, structure: LatentStructure, density: Density, prior: Density, normal: Proposal, workers: Workers
@@ -42,14 +48,14 @@ class Squeeze:
         parts: dict[tuple[int, int], tuple[Array, float]] = {}
 
         def expand(task: tuple[int, int]) -> None:
-            at, rows = task[0], slice(task[1], task[1] + step)
-            white = self._axes.T @ factors[at].design.dense(rows)[:size]
-            parts[task] = self._moments(white, *(each[rows] for each in derivatives[at]))
+            design, rows = factors[task[0]].design, slice(task[1], task[1] + step)
+            found = derivatives[task[0]](np.arange(*rows.indices(design.shape[0])))
+            parts[task] = self._moments(
+                self._axes.T @ design.dense(rows)[:size], *(each[0] for each in found)
+            )
 
         factors = [factor for factor in structure.factors if factor.is_likelihood]
-        derivatives = [
-            structure.derivatives(f, structure.predictor_at(f, self._peak), np.empty(0), 3) for f in factors
-        ]
+        derivatives = [_derivatives(factor, structure.predictor_at(factor, self._peak)) for factor in factors]
         step = max(_TASK_NUMBERS // size, 4096)
         tasks = [
             (at, first) for at, each in enumerate(factors) for first in range(0, each.design.shape[0], step)
@@ -85,3 +91,11 @@ class Squeeze:
         distances = np.linalg.norm(white, axis=1)
         errors = terms[:, -1] * np.square(distances) * np.exp(self._longest * distances)
         return self._prior.many(points)[0] + self._height + change, errors + _ROUNDING * abs(self._height)
+
+
+def _derivatives(factor: Factor, predictor: Array) -> Slicer:
+    """Prepare to evaluate the log likelihood's first three derivatives at blocks of rows."""
+    (rows,), exprs = factor.predictor.axes, [factor.slope]
+    while len(exprs) < 3:
+        exprs += g.gradient(g.total(exprs[-1], [rows]), [factor.predictor])
+    return g.slicer(exprs, [()] * 3, {factor.predictor: predictor[None]}, rows)

@@ -105,7 +105,9 @@ def merged_sum(expr: Expr, rows: Axis) -> Expr:
     bodies = [term.body for term in looped]
     group, firsts = distinct_rows(g.sources(bodies, rows), rows)
     order, counts = in_runs(bodies, rows, firsts)
-    if rows.size >= LEAST_ROWS and np.array_equal(firsts[order], np.arange(rows.size)):  # spare a copy
+    if (
+        len(firsts) == len(order) == rows.size >= LEAST_ROWS and (order[1:] > order[:-1]).all()
+    ):  # spare a copy
         return outside + _sum_of([replace(t, weight=g.spread(t.weight, [rows])) for t in looped], (rows,))
     patterns = Axis(len(order))
     merged = []

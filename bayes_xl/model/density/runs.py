@@ -31,7 +31,7 @@ def in_runs(exprs: Sequence[Expr], rows: Axis, picked: np.ndarray) -> tuple[np.n
         if (cost := _rounded_up(sizes).sum() * (_COST_OF_THE_REST + scattered)) < least_cost:
             least_cost, best = cost, index
     if best is None:
-        return np.arange(count), np.ones(count)
+        return np.arange(count), np.broadcast_to(1.0, count)
     sizes = np.bincount(best)
     rooms = _rounded_up(sizes)
     group = np.repeat(np.arange(len(sizes)), rooms)

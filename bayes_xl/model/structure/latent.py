@@ -76,13 +76,11 @@ class LatentStructure:
         )
         return factor.design.times(products.ravel()[: factor.design.shape[1]])
 
-    def derivatives(self, factor: Factor, predictor: Array, hyper: Array, order: int = 1) -> list[Array]:
-        """Evaluate the first derivatives of a factor's log density, at each element of its predictor."""
-        axes, exprs = factor.predictor.axes, [factor.slope]
-        while len(exprs) < order:
-            exprs += g.gradient(g.total(exprs[-1], axes), [factor.predictor])
+    def slopes(self, factor: Factor, predictor: Array, hyper: Array) -> Array:
+        """Evaluate the slope of a factor's log density at each element of its predictor."""
+        axes = factor.predictor.axes
         given = self._by_variable(hyper[None]) | {factor.predictor: predictor.reshape(1, *g.shape_of(axes))}
-        return [array.ravel() for array in g.evaluate_over(exprs, [axes] * order, given)]
+        return g.evaluate_over([factor.slope], [axes], given)[0].ravel()
 
     def read_directly(self, factor: Factor) -> Array:
         """List the hyperparameters that a factor reads besides its predictor, such as cutpoints."""

@@ -73,7 +73,11 @@ class Predictor:
 
     @cached_property
     def values(self) -> np.ndarray:
-        return reduce(np.multiply, (part.values for part in self.parts)) if self.parts else np.ones(self.rows)
+        return (
+            reduce(np.multiply, (part.values for part in self.parts))
+            if self.parts
+            else np.broadcast_to(1.0, self.rows)
+        )
 
     @cached_property
     def sd(self) -> float:

@@ -85,5 +85,5 @@ def test_the_factors_give_the_densitys_gradient(name):
             factor.design.dense().T.reshape(factor.design.shape[0], -1, len(x)),
             (0, 1),
         )
-        gradient += structure.derivatives(factor, matrix @ x, hyper)[0] @ matrix[:, :-1]
+        gradient += structure.slopes(factor, matrix @ x, hyper) @ matrix[:, :-1]
     assert np.allclose(gradient, compile_density(space.objective(jacobian=True))(point)[1][structure.latent])
