@@ -29,6 +29,18 @@ def rehearse() -> None:
         read(fit)
 
 
+def _compile_for_large_tables() -> None:
+    """Fit two small multilevel models by the samplers for large tables, which compiles their kernels."""
+    import numpy as np
+
+    from bayes_xl import api
+
+    rng, group = np.random.default_rng(0), np.arange(8 * _ROWS) % _ROWS
+    data = {"g": group, "y": rng.poisson(np.exp(rng.normal(0, 0.7, _ROWS))[group])}
+    for family in ("gaussian", "poisson"):
+        api.glm("y ~ (1 | g)", data, family, sampler="structured")
+
+
 def check_sampler() -> Finding:
     remedy = (
         "A virus scanner may forbid machine code that is made on the spot. If not, install bayes-xl again."
@@ -38,6 +50,7 @@ def check_sampler() -> Finding:
 
         mean = bayes_xl.ulam(_MODEL, {"k": [6], "n": [9]}).draws("p").mean()
         rehearse()
+        _compile_for_large_tables()
     except Exception as error:  # whatever it is, finding it is the point
         return Finding(False, f"The sampler fails: {error!r}", remedy)
     if abs(mean - _MEAN) > 0.03:
