@@ -28,7 +28,7 @@ from bayes_xl.table import Table
 T = TypeVar("T")
 
 GRID_DRAWS = 4000  # as many as ULAM keeps
-_BLOCK_NUMBERS = 2**18
+_BLOCK_NUMBERS = 2**19
 _KEPT_BYTES = 31 * 2**20
 _MOST_THREADS = 8  # each holds several blocks in memory
 
