@@ -1,4 +1,4 @@
-"""The compiled pieces of a leapfrog step, which NUTS and static HMC share.
+"""The compiled pieces of a leapfrog step, which NUTS, static HMC and split HMC share.
 
 Momenta and gradients are kept in the metric's whitened coordinates, where the mass matrix is the identity.
 `metric` is in one of the two forms of `Metric.arrays`.
@@ -54,7 +54,8 @@ def _add_four(target: Array, a: float, b: float, c: float, d: float, rows: Array
 
 
 @inner
-def _stretch(target: Array, source: Array, directions: Array, stretches: Array) -> None:
+def stretch(target: Array, source: Array, directions: Array, stretches: Array) -> None:
+    """Fill `target` with `source`, stretched along orthonormal directions."""
     copy(target, source)
     whole = len(stretches) // 4 * 4
     for j in range(0, whole, 4):
@@ -71,7 +72,7 @@ def drift(position: Array, step: float, momentum: Array, metric: Any, scratch: A
     """Move `position` along `momentum`."""
     scales, rows, stretches = metric
     if len(scales):
-        _stretch(scratch, momentum, rows, stretches)
+        stretch(scratch, momentum, rows, stretches)
         for i in range(len(position)):
             position[i] += step * scales[i] * scratch[i]
         return
@@ -90,7 +91,7 @@ def whiten_gradient(gradient: Array, raw: Array, metric: Any) -> None:
     if len(scales):
         for i in range(len(raw)):
             raw[i] *= scales[i]
-        _stretch(gradient, raw, rows, stretches)
+        stretch(gradient, raw, rows, stretches)
         return
     for i in range(len(raw)):
         gradient[i] = 0.0

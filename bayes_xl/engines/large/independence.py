@@ -69,7 +69,7 @@ class IndependenceSampler:
             self.proposal = self._trials.refitted(self.proposal)
             self.thin *= 2
             return False
-        fresh_seeds, batch = self._rng.integers(2**63, size=kept.shape), self._target.batch // repeats
+        fresh_seeds, batch = self._rng.integers(2**63, size=kept.shape), self._target.batch
 
         def store(task: tuple[int, int]) -> None:
             chain, start = task

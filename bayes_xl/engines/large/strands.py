@@ -5,7 +5,7 @@ A strand is a Markov chain with its own warm-up. Each reported chain is some str
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -119,48 +119,18 @@ class Strands:
 
     def _steps(self, state: _State, tuning: Tuning, is_proposed: Array, sums: Array) -> tuple[Array, Array]:
         """Take a step for each of `is_proposed` after the first. Returns their points and statistics."""
-        conditional, proposal, rng, rows = (
-            tuning.conditional,
-            tuning.proposal,
-            state.rng,
-            len(is_proposed),
-        )
-        cholesky, size, width, buffer = (
-            conditional.cholesky,
-            len(state.z),
-            len(conditional.point),
-            conditional.buffer,
-        )
-        hypers = np.ascontiguousarray(np.vstack([state.hyper, proposal.draw(rng, rows - 1)]))
-        allowances = rng.standard_exponential((2, rows))  # how far a log density may fall in an accepted move
-        proposals = (
-            hypers,
-            conditional.coefficients(hypers),
-            proposal.log_density(hypers),
-            allowances[0],
-            is_proposed,
-        )
-        # A quarter turn takes a normal to an independent point. Varying it avoids resonances.
-        angles = np.pi / 2 * rng.uniform(0.8, 1.2, rows)
-        counts = (tuning.kicks + rng.random(rows)).astype(np.int64)
-        momenta, records = buffer("vectors", rows, size), buffer("records", rows * bool(sums.size), 2, size)
-        fill_normals(int(rng.integers(2**63)), momenta.reshape(-1))
+        conditional, rows = tuning.conditional, len(is_proposed)
+        buffer, size, width = conditional.buffer, len(state.z), len(conditional.point)
+        records = buffer("records", rows * bool(sums.size), 2, size)
         points, statistics = buffer("points", rows, width), np.empty((rows, 2))
-        places = conditional.places.astype(np.uint32)
         transition.run(
             tuple(part for density in self._densities for part in (density.address, density.table)),
-            (
-                cholesky.addresses(1),
-                cholesky.table,
-                places,
-                conditional.origin,
-                *conditional.stretch.arrays[1:],
-            ),
+            _for_kernel(conditional),
             conditional.hyper,
-            proposals,
-            (momenta, counts, angles, allowances[1], tuning.polynomials, records),
+            (*_proposals(state, tuning, rows), is_proposed),
+            (*_paths(state.rng, tuning, buffer("vectors", rows, size)), tuning.polynomials, records),
             state.z,
-            buffer("factor", 2, cholesky.length),
+            buffer("factor", 2, conditional.cholesky.length),
             buffer("work", transition.WORK_ROWS, size),
             *buffer("trial and gradient", 2, width),
             points,
@@ -170,3 +140,26 @@ class Strands:
             pulls.add_up(records[1:], buffer("work", size), sums)
         state.hyper = points[-1, conditional.hyper]
         return points[1:], statistics[1:]
+
+
+def _for_kernel(conditional: Conditional) -> tuple[Any, ...]:
+    cholesky, (_, directions, stretches) = conditional.cholesky, conditional.stretch.arrays
+    places, powers = conditional.places.astype(np.uint32), (stretches, stretches**2, 1 / stretches)
+    return cholesky.addresses(1), cholesky.table, places, conditional.origin, directions, powers
+
+
+def _proposals(state: _State, tuning: Tuning, rows: int) -> tuple[Array, ...]:
+    """Draw hyperparameters, after the state's own, and how far the log density may fall in each move."""
+    hypers = np.ascontiguousarray(np.vstack([state.hyper, tuning.proposal.draw(state.rng, rows - 1)]))
+    allowances = state.rng.standard_exponential(rows)
+    return hypers, tuning.conditional.coefficients(hypers), tuning.proposal.log_density(hypers), allowances
+
+
+def _paths(rng: np.random.Generator, tuning: Tuning, momenta: Array) -> tuple[Array, ...]:
+    """Draw each path's momentum, kicks and angle, and how far its energy may rise."""
+    allowances = rng.standard_exponential(rows := len(momenta))
+    # A quarter turn takes a normal to an independent point. Varying it avoids resonances.
+    angles = np.pi / 2 * rng.uniform(0.8, 1.2, rows)
+    kicks = (tuning.kicks + rng.random(rows)).astype(np.int64)
+    fill_normals(int(rng.integers(2**63)), momenta.reshape(-1))
+    return momenta, kicks, angles, allowances

@@ -42,7 +42,7 @@ class Target(Protocol):
 
     @property
     def batch(self) -> int:
-        """The proposals or draws in one task."""
+        """The proposals or states in one task."""
 
     def log_density(self, proposed: Array, seeds: Array) -> Array:
         """Evaluate the log density, less that of what the seeds fill in."""

@@ -15,29 +15,14 @@ import numpy as np
 
 from bayes_xl.engines.jit import call, inner, kernel
 from bayes_xl.engines.large import pulls
-from bayes_xl.engines.leapfrog import add, copy, dot
+from bayes_xl.engines.leapfrog import add, copy, dot, stretch
 
 Array = np.ndarray
 
 MOVED, ENERGY_ERROR = range(2)  # the columns of `statistics`
-_MOVING, _VECTOR, _SHIFTS = range(3)  # the rows of `work`. There is a shift for each of two factors
-WORK_ROWS = 4
-
-
-@inner
-def _stretch(conditional: Any, vector: Array, power: int) -> None:
-    directions, stretches = conditional[4], conditional[5]
-    for j in range(len(stretches)):  # the directions are orthogonal, so they can take turns
-        add(vector, dot(directions[j], vector) * (stretches[j] ** power - 1.0), directions[j])
-
-
-@inner
-def _kinetic_energy(conditional: Any, momentum: Array) -> float:
-    directions, stretches = conditional[4], conditional[5]
-    squares = dot(momentum, momentum)
-    for j in range(len(stretches)):
-        squares += dot(directions[j], momentum) ** 2 * (1 / stretches[j] ** 2 - 1.0)
-    return squares / 2
+# The rows of `work`. There is a shift for each of two factors.
+_MOVING, _MOMENTUM, _PULL, _VECTOR, _SHIFTS = range(5)
+WORK_ROWS = 6
 
 
 @inner
@@ -79,10 +64,10 @@ def run(
     The first proposal is the state's own hyperparameters. `hyper` has their places in a point.
     """
     value_address, value_table, gradient_address, gradient_table = densities
-    addresses, table, places = conditional[0], conditional[1], conditional[2]
+    addresses, table, places, _, directions, (stretches, squared, inverted) = conditional
     hypers, coefficients, log_proposal, allowances, is_proposed = proposals
     momenta, kicks, angles, energy_allowances, polynomials, records = paths
-    moving, vector, size = work[_MOVING], work[_VECTOR], len(z)
+    moving, momentum, pull, vector, size = work[_MOVING], work[_MOMENTUM], work[_PULL], work[_VECTOR], len(z)
     now, height, log_weight = 0, 0.0, 0.0
 
     for step in range(len(points)):
@@ -107,9 +92,8 @@ def run(
             copy(point, points[step - 1])
 
         factor, shift, angle = factors[now], work[_SHIFTS + now], angles[step] / kicks[step]
-        momentum = momenta[step]
-        energy = dot(momentum, momentum) / 2 - height
-        _stretch(conditional, momentum, 1)
+        energy = dot(momenta[step], momenta[step]) / 2 - height
+        stretch(momentum, momenta[step], directions, stretches)
         copy(moving, z)
         for i in range(len(hyper)):
             trial[hyper[i]] = point[hyper[i]]
@@ -123,17 +107,17 @@ def run(
             for i in range(size):
                 vector[i] = gradient[places[i]]
             call(addresses[1], factor, vector, table)
-            _stretch(conditional, vector, 2)
-            for i in range(size):
-                vector[i] += moving[i]
-                momentum[i] += angle * vector[i]
+            stretch(pull, vector, directions, squared)
+            add(pull, 1.0, moving)
+            add(momentum, angle, pull)
             if kick == 0 and len(records):
                 copy(records[step, 0], moving)
-                copy(records[step, 1], vector)
+                copy(records[step, 1], pull)
         _rotate(moving, momentum, angle / 2)
         _place(conditional, factor, shift, moving, vector, trial)
         new_height = call(value_address, trial, gradient, value_table)
-        statistics[step, ENERGY_ERROR] = error = _kinetic_energy(conditional, momentum) - new_height - energy
+        stretch(vector, momentum, directions, inverted)
+        statistics[step, ENERGY_ERROR] = error = dot(vector, vector) / 2 - new_height - energy
         if -math.inf < error < energy_allowances[step]:
             height = new_height
             copy(z, moving)
