@@ -27,9 +27,8 @@ class BulkGenerator(np.random.Generator):
         return out
 
     def standard_normal(self, size: Any) -> Any:  # type: ignore[override]
-        count = int(np.prod(size))
-        variates.normals(self._key(), *(halves := np.empty((2, (count + 1) // 2))))
-        return halves.reshape(-1)[:count].reshape(size)
+        variates.fill_normals(self._key(), (draws := np.empty(size)).reshape(-1))
+        return draws
 
     def standard_exponential(self, size: Any) -> Any:  # type: ignore[override]
         return -np.log(self.random(size))

@@ -11,6 +11,7 @@ import numpy as np
 from bayes_xl import limits
 from bayes_xl.errors import OptionError
 from bayes_xl.language import syntax
+from bayes_xl.table.column import show
 from bayes_xl.table.numerals import plain_number
 
 Reader = Callable[[Any], Any]
@@ -28,6 +29,14 @@ _FLAGS = {
 
 class Unfit(Exception):
     """A value of the wrong kind. The message says what was wanted, as in "TRUE or FALSE"."""
+
+
+def checked(name: str, value: Any, reader: Reader) -> Any:
+    """Read an option's value, or refuse it and say what is wanted."""
+    try:
+        return reader(value)
+    except Unfit as wanted:
+        raise OptionError(f'The option {name} is "{show(value)}". Give {wanted}.') from None
 
 
 def plain(node: syntax.Node) -> Any:

@@ -36,8 +36,16 @@ def uniforms(key: int, out: Array) -> None:
         out[i] = _uniform(key, i)
 
 
+def fill_normals(key: int, out: Array) -> None:
+    """Fill a vector with standard normal numbers."""
+    half = len(out) // 2
+    _normal_pairs(key, out[:half], out[half : 2 * half])
+    if len(out) % 2:
+        _normal_pairs(key ^ 1, out[-1:], np.empty(1))
+
+
 @kernel
-def normals(key: int, first: Array, second: Array) -> None:
+def _normal_pairs(key: int, first: Array, second: Array) -> None:
     """Fill two vectors of one length by Box and Muller's method."""
     for i in range(len(first)):
         angle, sine = (_uniform(key, 2 * i) - 0.5) * (math.pi / 2), 0.0

@@ -74,10 +74,7 @@ class Choices:
                 remedy = suggest(name, known) or f" Its options are {listing(known, most=len(known))}."
                 raise OptionError(f'{place}{"a" if place else "A"} forecast has no option "{typed}".{remedy}')
             elif value is not None:
-                try:
-                    own[name] = _READERS[name](value)
-                except values.Unfit as wanted:
-                    raise OptionError(f'The option {name} is "{show(value)}". Give {wanted}.') from None
+                own[name] = values.checked(name, value, _READERS[name])
         text = ", ".join(f"{name}={_typed(value)}" for name, value in own.items())
         return cls(Options.read(None, **rest), start=own.pop("from", None), text=text, **own)
 

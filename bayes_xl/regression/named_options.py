@@ -7,7 +7,6 @@ from bayes_xl.engines import option_values as values
 from bayes_xl.engines.options import PROB, entries_of
 from bayes_xl.errors import OptionError, listing, suggest
 from bayes_xl.table.cells import Range
-from bayes_xl.table.column import show
 
 OF_EVERY_TEST = {"prob": values.fraction(PROB), "totals": values.choice("keep", "drop")}
 
@@ -22,8 +21,5 @@ def read_options(
             remedy = suggest(name, readers) or f" The options are {listing(readers)}."
             raise OptionError(f'{whose} has no option "{typed}".{remedy}')
         if value is not None:
-            try:
-                chosen[name] = readers[name](value)
-            except values.Unfit as wanted:
-                raise OptionError(f'The option {name} is "{show(value)}". Give {wanted}.') from None
+            chosen[name] = values.checked(name, value, readers[name])
     return chosen

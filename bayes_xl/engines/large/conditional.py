@@ -10,8 +10,8 @@ from bayes_xl.engines.large.draws import Draws
 from bayes_xl.engines.large.expansion import Expansion
 from bayes_xl.engines.large.lanes import LANES
 from bayes_xl.engines.large.layout import Layout
-from bayes_xl.engines.large.normals import fill_normals
 from bayes_xl.engines.metric import LowRank
+from bayes_xl.engines.variates import fill_normals
 from bayes_xl.native import Density
 from bayes_xl.native.memory import aligned
 from bayes_xl.native.sparse import SparseCholesky

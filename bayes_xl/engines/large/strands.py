@@ -11,9 +11,9 @@ import numpy as np
 
 from bayes_xl.engines.large import pulls, transition
 from bayes_xl.engines.large.conditional import Conditional
-from bayes_xl.engines.large.normals import fill_normals
 from bayes_xl.engines.large.proposal import Proposal
 from bayes_xl.engines.threads import Workers
+from bayes_xl.engines.variates import fill_normals
 from bayes_xl.native import Density
 
 Array = np.ndarray

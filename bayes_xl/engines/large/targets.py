@@ -7,8 +7,8 @@ import numpy as np
 
 from bayes_xl.engines.large.conditional import Conditional
 from bayes_xl.engines.large.draws import Draws
-from bayes_xl.engines.large.normals import fill_normals
 from bayes_xl.engines.large.squeeze import Squeeze
+from bayes_xl.engines.variates import fill_normals
 from bayes_xl.native import Density
 
 Array = np.ndarray
