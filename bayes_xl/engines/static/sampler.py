@@ -9,7 +9,7 @@ from bayes_xl.engines.nuts import warmup
 from bayes_xl.engines.nuts.chains import Chains, Run
 from bayes_xl.engines.nuts.probes import Probes
 from bayes_xl.engines.nuts.transition import ACCEPTANCE, DIVERGENT
-from bayes_xl.engines.static import transition
+from bayes_xl.engines.static import tails, transition
 from bayes_xl.engines.static.skew import Skew
 
 METHOD = "static Hamiltonian Monte Carlo"
@@ -21,7 +21,6 @@ _RANGE_STEPS, _LEAST_ANGLES, _MOST_ANGLES = (2, 10), (2.08, 1.5), (2.25, 3.5)
 _LEAST_STEPS, _MOST_STEPS = 2, 16
 _REJECTION = 0.03  # the share of proposals to aim for
 _LARGEST_ERROR = 10.0  # in energy. NUTS allows 1,000, but its longer paths let an instability grow
-_FURTHEST = 12.0  # standard deviations, by the metric. An exponential tail seldom reaches so far
 _TRIAL = 100  # draws of all chains together
 _LONGEST_PATH = 2 * math.pi  # of NUTS's mean. A longer one shows slow directions, which need its U-turn rule
 
@@ -34,21 +33,30 @@ def sample(chains: Chains, warmed: warmup.WarmUp, draws: int) -> Run | None:
     if not warmed.probes or warmed.path_length > _LONGEST_PATH:
         return None
     own = replace(chains, rngs=[rng.spawn(1)[0] for rng in chains.rngs])
-    run = _sample(own, _straighten(own, warmed.probes), draws)
+    skew, points, gradients = _straighten(own, warmed.probes)
+    # The metric's axes show a tail that lies along a ridge, but may blur that of a single parameter.
+    whitened = own.metric.whiten(points), own.metric.whiten_gradient(gradients)
+    if tails.are_heavy(np.hstack([points, whitened[0]]), np.hstack([gradients, whitened[1]])):
+        return None
+    run = _sample(own, skew, draws)
     chains.gradients, chains.round = own.gradients, own.round
     return run
 
 
-def _straighten(chains: Chains, probes: Probes) -> Skew:
-    """Find the skewed coordinates, and fit the metric to the posterior that is left without their skew."""
+def _straighten(chains: Chains, probes: Probes) -> tuple[Skew, np.ndarray, np.ndarray]:
+    """Find the skewed coordinates, and fit the metric to the posterior that is left without their skew.
+
+    Also gives the probes' points and gradients in that posterior, one in each row.
+    """
     size = probes.points.shape[2]
     points, gradients = probes.points.reshape(-1, size), probes.gradients.reshape(-1, size)
     skew = Skew.fit(points, gradients)
-    if len(skew.places) and size < warmup.MANY_DIMENSIONS:
-        straight = skew.straightened(points)
-        probes = Probes(straight[None], skew.gradients_at(straight, gradients)[None])
-        chains.metric = probes.metric(chains.metric)
-    return skew
+    if len(skew.places):
+        points = skew.straightened(points)
+        gradients = skew.gradients_at(points, gradients)
+        if size < warmup.MANY_DIMENSIONS:
+            chains.metric = Probes(points[None], gradients[None]).metric(chains.metric)
+    return skew, points, gradients
 
 
 def _sample(chains: Chains, skew: Skew, draws: int) -> Run | None:
@@ -66,16 +74,8 @@ def _sample(chains: Chains, skew: Skew, draws: int) -> Run | None:
             run = _run(chains, skew, draws, tried, "Sampling", _LARGEST_ERROR)
             chains.round += 1
             if run:
-                return None if _has_heavy_tails(chains, skew, run) else run
+                return run
     return None
-
-
-def _has_heavy_tails(chains: Chains, skew: Skew, run: Run) -> bool:
-    """Say whether a draw lies so far out that paths of a fixed length would take long to get there."""
-    draws = run.pooled
-    ranges = np.array([draws.min(axis=0), draws.mean(axis=0), draws.max(axis=0)])
-    low, middle, high = skew.straightened(ranges)
-    return bool((np.maximum(high - middle, middle - low) > _FURTHEST * chains.metric.spreads).any())
 
 
 def _run(chains: Chains, skew: Skew, draws: int, steps: int, stage: str, largest_error: float) -> Run | None:

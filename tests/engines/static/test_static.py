@@ -8,7 +8,7 @@ import bayes_xl
 from bayes_xl import api
 from bayes_xl.engines import metric
 from bayes_xl.engines.nuts.transition import ACCEPTANCE, DIVERGENT, LEAPFROGS, STATISTICS
-from bayes_xl.engines.static import sampler, transition
+from bayes_xl.engines.static import sampler, tails, transition
 from bayes_xl.engines.static.skew import Skew
 from bayes_xl.table import Table
 from tests.engines.nuts.test_nuts import assert_mean, cut_normal, identity, log_gamma, standard_normal
@@ -111,6 +111,30 @@ def test_a_funnel_is_left_to_nuts(seed):
     assert api.fit("ulam", text, Table.empty(), seed=seed).sampling.method == "NUTS"
 
 
-def test_a_heavy_tail_is_nearly_always_left_to_nuts():
-    fits = (api.fit("ulam", "a ~ dcauchy(0, 1)", Table.empty(), seed=seed) for seed in range(40))
-    assert sum(fit.sampling.method == "NUTS" for fit in fits) >= 35
+@pytest.mark.parametrize(
+    ("text", "data"),
+    [
+        ("a ~ dcauchy(0, 1)", {}),
+        ("a ~ dstudent(3, 0, 1); b ~ dnorm(0, 1); c ~ dexp(1)", {}),
+        # The coefficients follow a t(3), though they are normal for any one scale, and they lie on a ridge.
+        (
+            "y ~ dnorm(a + b*x, exp(s)); c(a, b, s) ~ dnorm(0, 1000)",
+            {"y": [1, 3, 2, 5, 4], "x": [11, 12, 13, 14, 15]},
+        ),
+    ],
+)
+def test_a_heavy_tail_is_nearly_always_left_to_nuts(text, data):
+    table = Table.from_python(data) if data else Table.empty()
+    fits = (api.fit("ulam", text, table, seed=seed) for seed in range(40))
+    assert sum(fit.sampling.method == "NUTS" for fit in fits) >= (30 if data else 39)
+
+
+@pytest.mark.parametrize("size", [1, 5, 300])
+def test_one_heavy_tail_is_found_among_normal_ones(size):
+    rng = np.random.default_rng(1)
+    points = rng.normal(size=(320, size))
+    gradients = rng.normal(-points, 0.5)
+    assert not tails.are_heavy(points, gradients)
+    points[:, 0] = t = rng.standard_t(3, 320)
+    gradients[:, 0] = -4 * t / (3 + t**2)
+    assert tails.are_heavy(points, gradients)
