@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from importlib import import_module
 from typing import TypeVar
@@ -20,6 +19,7 @@ from bayes_xl.engines.records import ElementNames, ShownElements
 from bayes_xl.engines.threads import Workers
 from bayes_xl.errors import OptionError
 from bayes_xl.graph.slices import Compiled
+from bayes_xl.immutable import immutable
 from bayes_xl.model import Values
 from bayes_xl.posterior import aliases
 from bayes_xl.posterior.shown_names import with_names_quoted
@@ -42,7 +42,7 @@ class Stream(IntEnum):
     NOISE = 104
 
 
-@dataclass(frozen=True)
+@immutable
 class Sample:
     """Some quantities over a posterior, or the columns of a range of numbers."""
 

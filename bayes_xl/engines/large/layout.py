@@ -1,12 +1,12 @@
 """Which links between latent parameters their sparse factor holds."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from bayes_xl.engines.large.elimination import Elimination, eliminate
+from bayes_xl.immutable import immutable
 from bayes_xl.model.structure.design import Entries
 from bayes_xl.model.structure.latent import Factor, LatentStructure
 
@@ -15,7 +15,7 @@ Array = np.ndarray
 _MOST_SET_APART = 4
 
 
-@dataclass(frozen=True)
+@immutable
 class Layout:
     """A model's structure, with a plan to factorise its precision matrix or one that stands in for it.
 

@@ -1,13 +1,14 @@
 """The distribution that an independence sampler proposes from: a skewed mixture with heavy tails."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from bayes_xl.engines.large import mixture
 from bayes_xl.engines.large.mixture import Component, Mixture
+from bayes_xl.immutable import immutable
 
 Array = np.ndarray
 
@@ -16,7 +17,7 @@ _NORMAL_FREEDOM, _LEAST_FREEDOM = 1e6, 6
 _SKEWS, _SKEW_SD = np.linspace(-0.8, 0.8, 17), 0.3  # those that are tried, and their prior
 
 
-@dataclass(frozen=True)
+@immutable
 class Proposal:
     """A mixture of Student's t distributions, taken by each coordinate through a Yeo-Johnson transform.
 

@@ -5,7 +5,6 @@ these, the latent parameters' posterior is normal or nearly so, and its precisio
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from scipy import sparse
 from bayes_xl import graph as g
 from bayes_xl.distributions.real import NORMAL
 from bayes_xl.graph import Axes, Expr, Op
+from bayes_xl.immutable import immutable
 from bayes_xl.model.density.likelihood import Likelihood
 from bayes_xl.model.density.parameters import Parameter
 from bayes_xl.model.density.space import Space, split
@@ -27,7 +27,7 @@ Array = np.ndarray
 _MOST_HYPERPARAMETERS = 30
 
 
-@dataclass(frozen=True)
+@immutable
 class Factor:
     """One line's part of the posterior density: a product of functions of single elements of a predictor."""
 
@@ -40,7 +40,7 @@ class Factor:
     is_self_concordant: bool  # it is a binomial with a logit link, or a Poisson with a log link
 
 
-@dataclass(frozen=True)
+@immutable
 class LatentStructure:
     """A model's latent parameters and hyperparameters, as places in the vector of its centred `Space`."""
 
