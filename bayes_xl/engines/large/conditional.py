@@ -22,7 +22,7 @@ Array = np.ndarray
 class Conditional:
     """A map from standard normal vectors z to the latent parameters, for any hyperparameters.
 
-    With L the factor, b the gradient at the point and S the stretch, x = origin + L'^-1 (S z + L^-1 b).
+    With L the factor and b the gradient at the point, x = origin + L'^-1 (z + L^-1 b).
     """
 
     def __init__(self, layout: Layout, point: Array, draws: Array | None = None) -> None:
@@ -32,7 +32,7 @@ class Conditional:
         self.origin = point[self.places]
         self._sources = np.zeros(len(point), np.uint32)  # each latent place's turn in the elimination
         self._sources[self.places] = np.arange(len(order))
-        # A correction for the links that the factor leaves out, in the directions where they matter most.
+        # Split HMC corrects for links that the factor leaves out, in the directions where they matter most.
         self.stretch = LowRank(np.ones(len(order)), np.empty((0, len(order))), np.empty(0))
 
         expansion = Expansion(layout, point, draws)
@@ -71,11 +71,9 @@ class Conditional:
 
     def _unwhiten(self, hypers: Array, vectors: Array) -> Array:
         cholesky, log_volumes = self.cholesky, np.empty((len(vectors), LANES))
-        parts = (cholesky.addresses(LANES), cholesky.table, *self.stretch.arrays[1:])
+        factor = self.buffer("factor", cholesky.length, LANES)
         coefficients = np.ascontiguousarray(_in_lanes(self.coefficients(hypers)))
-        lanes.unwhiten(
-            parts, coefficients, self.buffer("factor", cholesky.length, LANES), vectors, log_volumes
-        )
+        lanes.unwhiten(cholesky.addresses(LANES), cholesky.table, coefficients, factor, vectors, log_volumes)
         return log_volumes.ravel()[: len(hypers)]
 
     def _vectors(self, count: int, repeats: int) -> Array:

@@ -8,32 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from bayes_xl.engines.jit import call, inner, kernel
+from bayes_xl.engines.jit import call, kernel
 
 Array = np.ndarray
 
 LANES = 8
 
 
-@inner
-def _stretch(vectors: Array, directions: Array, stretches: Array, along: Array) -> None:
-    for j in range(len(stretches)):  # the directions are orthogonal, so they can take turns
-        for lane in range(LANES):
-            along[lane] = 0.0
-        for i in range(len(vectors)):
-            for lane in range(LANES):
-                along[lane] += directions[j, i] * vectors[i, lane]
-        for i in range(len(vectors)):
-            for lane in range(LANES):
-                vectors[i, lane] += (stretches[j] - 1.0) * directions[j, i] * along[lane]
-
-
 @kernel
 def unwhiten(
-    conditional: Any, coefficients: Array, factor: Array, vectors: Array, log_volumes: Array
+    addresses: Any, table: Array, coefficients: Array, factor: Array, vectors: Array, log_volumes: Array
 ) -> None:
     """Turn each vector z into its distance from the origin, in place, and find each map's log volume."""
-    addresses, table, directions, stretches = conditional
     size = vectors.shape[2]
     shift = factor[len(factor) - 1 - size : len(factor) - 1]
     for batch in range(len(vectors)):
@@ -41,7 +27,6 @@ def unwhiten(
         call(addresses[1], factor, shift, table)
         for repeat in range(vectors.shape[1]):
             z = vectors[batch, repeat]
-            _stretch(z, directions, stretches, log_volumes[batch])
             for i in range(size):
                 for lane in range(LANES):
                     z[i, lane] += shift[i, lane]

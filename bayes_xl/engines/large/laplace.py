@@ -32,7 +32,7 @@ def approximate(layout: Layout, objective: Objective, start: Array) -> tuple[Con
         if not len(hyper):
             proposal = Proposal.around(hyper, np.empty((0, 0)))
             break
-        marginal = _Marginal(conditional, compile_density(objective, gradient=False))
+        marginal = _Marginal(conditional, compile_density(objective, gradient=not layout.is_complete))
         if (first := Point.at(marginal, hyper)).height == -np.inf:
             return None
         peak = climb(marginal, first, tolerance=0.3, like=peak)
@@ -74,7 +74,10 @@ class _Whitened:
         return point
 
     def __call__(self, z: Array) -> tuple[float, Array]:
-        height, gradient = self._density(self.point(z))
+        return self.at(self.point(z))
+
+    def at(self, point: Array) -> tuple[float, Array]:
+        height, gradient = self._density(point)
         return height, self._solved(gradient[self._conditional.places], transposed=False)
 
     def many(self, points: Array) -> tuple[Array, Array]:
@@ -106,6 +109,17 @@ class _Marginal:
         size = hypers.shape[1]
         nudged = (hypers[:, None] + _STEP * np.eye(size + 1, size, -1)).reshape(-1, size)
         batches = np.split(nudged, range(32, len(nudged), 32))
-        heights = np.concatenate([self.conditional.log_marginals(batch, self.density) for batch in batches])
+        heights = np.concatenate(list(map(self._heights, batches)))
         heights = heights.reshape(len(hypers), size + 1)
         return heights[:, 0], (heights[:, 1:] - heights[:, :1]) / _STEP
+
+    def _heights(self, hypers: Array) -> Array:
+        conditional = self.conditional
+        if conditional.layout.is_complete:
+            return conditional.log_marginals(hypers, self.density)
+        # Without some links the points miss the latent parameters' peak. Newton's step tells by how much.
+        points, heights = conditional.points(hypers)
+        for at, point in enumerate(points):
+            height, slopes = _Whitened(conditional, self.density, point).at(point)
+            heights[at] += height + np.square(conditional.stretch.whiten_gradient(slopes)).sum() / 2
+        return heights

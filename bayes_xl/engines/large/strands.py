@@ -113,7 +113,13 @@ class Strands:
                 done[number] = last
 
         self._workers.run(advance, range(self.count), stage, lambda: float(done.mean()) / draws)
-        self.evaluations += round(self.count * (draws * thin * (gradients + 1) + is_proposed.sum()))
+        self.evaluations += round(
+            self.count
+            * (
+                draws * thin * (gradients + 1)
+                + is_proposed.sum() * (2 - tuning.conditional.layout.is_complete)
+            )
+        )
         moved = statistics[:, is_proposed[1:], transition.MOVED].ravel()
         return Run(hypers, moved, statistics[:, :, transition.ENERGY_ERROR].ravel(), sums.sum(axis=0))
 

@@ -37,6 +37,19 @@ def _place(conditional: Any, factor: Array, shift: Array, z: Array, vector: Arra
 
 
 @inner
+def _pull(
+    densities: Any, conditional: Any, factor: Array, point: Array, gradient: Array, work: Array
+) -> None:
+    """Find the log density's pull on z at `point`, in that row of `work`."""
+    addresses, table, places, _, directions, (_, squared, _) = conditional
+    call(densities[2], point, gradient, densities[3])
+    for i in range(len(places)):
+        work[_VECTOR, i] = gradient[places[i]]
+    call(addresses[1], factor, work[_VECTOR], table)
+    stretch(work[_PULL], work[_VECTOR], directions, squared)
+
+
+@inner
 def _rotate(z: Array, momentum: Array, angle: float) -> None:
     """Follow a standard normal's own path."""
     cos, sin = math.cos(angle), math.sin(angle)
@@ -63,8 +76,8 @@ def run(
 
     The first proposal is the state's own hyperparameters. `hyper` has their places in a point.
     """
-    value_address, value_table, gradient_address, gradient_table = densities
-    addresses, table, places, _, directions, (stretches, squared, inverted) = conditional
+    value_address, value_table, _, _ = densities
+    addresses, table, _, _, directions, (stretches, _, inverted) = conditional
     hypers, coefficients, log_proposal, allowances, is_proposed = proposals
     momenta, kicks, angles, energy_allowances, polynomials, records = paths
     moving, momentum, pull, vector, size = work[_MOVING], work[_MOMENTUM], work[_PULL], work[_VECTOR], len(z)
@@ -77,9 +90,15 @@ def run(
             call(addresses[0], coefficients[step], factor, table)
             copy(shift, factor[len(factor) - 1 - size : len(factor) - 1])
             call(addresses[1], factor, shift, table)
-            _place(conditional, factor, shift, z, vector, point)
             for i in range(len(hyper)):
                 point[hyper[i]] = hypers[step, i]
+            if len(stretches):  # the factor misses some links, so take one more of Newton's steps
+                for i in range(size):
+                    pull[i] = 0.0
+                _place(conditional, factor, shift, pull, vector, point)
+                _pull(densities, conditional, factor, point, gradient, work)
+                add(shift, 1.0, pull)
+            _place(conditional, factor, shift, z, vector, point)
             new_height: float = call(value_address, point, gradient, value_table)
             new_weight = factor[len(factor) - 1] - log_proposal[step]
             has_moved = -allowances[step] < new_height + new_weight - height - log_weight < math.inf
@@ -103,11 +122,7 @@ def run(
                 pulls.kick(polynomials, moving, momentum, angle)
                 continue
             _place(conditional, factor, shift, moving, vector, trial)
-            call(gradient_address, trial, gradient, gradient_table)
-            for i in range(size):
-                vector[i] = gradient[places[i]]
-            call(addresses[1], factor, vector, table)
-            stretch(pull, vector, directions, squared)
+            _pull(densities, conditional, factor, trial, gradient, work)
             add(pull, 1.0, moving)
             add(momentum, angle, pull)
             if kick == 0 and len(records):
