@@ -58,9 +58,9 @@ def add_status(page: Page, fit: Fit) -> None:
 def draws_sheet(fit: Fit, name: str) -> Sheet:
     """A named column for each parameter of the precis, as many as make a workbook of modest size."""
     most = _MOST_DRAWS if fit.sampling else _INDEPENDENT_DRAWS
-    draws = posterior.draws(fit, n=most if points.count(fit.values) > most else None)
-    values = draws.values[:, : _MOST_DRAWN_CELLS // len(draws.values)]
-    labels = draws.labels[: values.shape[1]]
+    draws = points.equal_draws(fit, most if points.count(fit.values) > most else None)
+    positions, names = points.shown(fit)[: _MOST_DRAWN_CELLS // points.count(draws)], points.labels(fit)
+    values, labels = points.elements(fit, draws, positions), tuple(names[at] for at in positions)
     return columns_sheet(name, labels, values, list(map(column_format, values.T)), range_names(labels))
 
 
