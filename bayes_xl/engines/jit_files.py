@@ -67,7 +67,7 @@ def object_code(function: Callable[..., Any], kinds: tuple[Any, ...], arguments:
     source = Path(inspect.getfile(function))
     variant = repr((str(source), kinds, llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()))
     name = f"{source.stem}.{function.__name__}.{hashlib.sha256(variant.encode()).hexdigest()[:16]}.kernel"
-    sources = b"".join(path.read_bytes() for path in (*_sources(function), *_SHARED_SOURCES))
+    sources = b"".join([*map(_described, _namespaces(function)), *map(Path.read_bytes, _SHARED_SOURCES)])
 
     def checksum(content: bytes) -> bytes:
         """Tell a sound file from a damaged one, and from one of other sources."""
@@ -91,8 +91,14 @@ def object_code(function: Callable[..., Any], kinds: tuple[Any, ...], arguments:
     return compiled
 
 
-def _sources(function: Callable[..., Any]) -> list[Path]:
-    """List a kernel's own file, and those from which it imports inner functions, however indirectly."""
+def _described(namespace: dict[str, Any]) -> bytes:
+    """Give a module's text and its constants, which are compiled in and may come from other files."""
+    constants = [(name, value) for name, value in namespace.items() if isinstance(value, int | float)]
+    return Path(namespace["__file__"]).read_bytes() + repr(constants).encode()
+
+
+def _namespaces(function: Callable[..., Any]) -> list[dict[str, Any]]:
+    """List a kernel's own module, and those from which it imports inner functions, however indirectly."""
     namespaces = [function.__globals__]
     for namespace in namespaces:  # grows as it goes
         for value in namespace.values():
@@ -100,7 +106,7 @@ def _sources(function: Callable[..., Any]) -> list[Path]:
             is_used = inspect.ismodule(module) and module.__name__ in jit.MODULES_WITH_INNER
             if is_used and not any(vars(module) is each for each in namespaces):
                 namespaces.append(vars(module))
-    return [Path(namespace["__file__"]) for namespace in namespaces]
+    return namespaces
 
 
 def _folders(source: Path) -> Iterator[Path]:

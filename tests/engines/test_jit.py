@@ -85,6 +85,12 @@ def test_a_file_serves_until_it_is_damaged_or_outdated(tmp_path):
         assert run_script(tmp_path, "math.gamma(x)") == (pytest.approx(math.gamma(0.5)), True)
 
 
+def test_a_file_is_outdated_by_a_constant_that_its_kernel_imports(tmp_path):
+    for text in ("2", "30"):
+        (tmp_path / "constants.py").write_text(f"FACTOR = {text}", "utf-8")
+        assert run_script(tmp_path, "FACTOR * x\nfrom constants import FACTOR") == (int(text) / 2, True)
+
+
 @pytest.mark.parametrize("is_home_writable", [True, False])
 def test_kernels_work_where_their_folder_is_not_writable(tmp_path, is_home_writable):
     """A file in a folder's place stops root too."""
