@@ -56,6 +56,7 @@ from bayes_xl.model.sites import (
     Values,
     steps_down_rows,
 )
+from bayes_xl.model.structure.curves import is_curved
 from bayes_xl.model.terms import Dimension, Term, data_behind, element_names
 from bayes_xl.table import Table, label_key
 
@@ -125,6 +126,13 @@ class Model:
     def is_plain_regression(self) -> bool:
         is_plain = not (self._penalties or self.discrete.parameters)
         return is_plain and all(map(is_plain_regression, self._likelihoods))
+
+    @property
+    def is_curved(self) -> bool:
+        """Whether a line reads some parameter through a curve, such as a sine, and not just a link."""
+        laws = [line.law for line in (*self._parameters, *self._likelihoods)]
+        variables = {parameter.variable for parameter in self._parameters}
+        return bool(self._penalties) or any(is_curved(law, variables) for law in laws)
 
     def prior_scales(self, name: str, values: Values) -> np.ndarray:
         """Evaluate the prior's scale for each element of a hierarchy."""

@@ -57,13 +57,13 @@ def _samplers(
 ) -> Iterator[Sampler]:
     """Offer the samplers in turn. They all assume one peak, which `only_peak` searches for.
 
-    A multilevel model is spared that search, unless it has the kind of parameter that makes twin peaks.
+    A multilevel model is spared that search, unless it has a curve or a sign that can make other peaks.
     """
     structure, start = model.latent_structure(space), space.start(options.start)
     is_multilevel = bool(model.hierarchies) or space.size > _MOST_PROPOSED
     if is_multilevel and not structure:
         return
-    if not is_multilevel or (structure and _has_signed_hypers(model, space, structure)):
+    if not is_multilevel or model.is_curved or (structure and _has_signed_hypers(model, space, structure)):
         if not (found := only_peak()):
             return
         peak, searched = found

@@ -160,6 +160,10 @@ def test_small_models_and_those_tuned_for_nuts_go_without():
             "y ~ dnorm(b*u[g] + g, 1); b ~ dnorm(0, 1); u[g] ~ dnorm(0, 1)",
             "than one peak",
         ),
+        (
+            "y ~ dnorm(u[g] + ((p - 2)^2 - 1)*g, 1); p ~ dunif(0, 5); u[g] ~ dnorm(0, s); s ~ dexp(5)",
+            "than one peak",
+        ),
         ("y ~ dnorm(b*u[g] + g, 1); b ~ dunif(-30, 30); u[g] ~ dnorm(0, s); s ~ dlnorm(0, 0.1)", "one peak"),
     ],
 )
@@ -168,6 +172,17 @@ def test_a_posterior_that_is_improper_or_has_two_peaks_is_left_to_nuts(text, wor
     data = Table.from_python({"y": y, "g": np.arange(200) % 20, "k": y > 0})
     fit = api.fit("ulam", text, data, sampler="structured")
     assert fit.sampling.method == "NUTS" and words in fit.status
+
+
+def test_a_multilevel_curve_is_sampled_at_its_main_peak():
+    rng = np.random.default_rng(3)
+    group, month = rng.integers(0, 400, 6000), rng.integers(1, 25, 6000)
+    bumps = 2 * np.exp(-((month - 4) ** 2) / 2) + np.exp(-((month - 14) ** 2) / 2)
+    data = {"g": group, "month": month, "y": rng.normal(rng.normal(size=400)[group] + bumps)}
+    text = """y ~ dnorm(u[g] + A*exp(-(month - p)^2/2), s); u[g] ~ dnorm(a, tau)
+        c(a, A) ~ dnorm(0, 2); c(s, tau) ~ dexp(1); p ~ dunif(1, 24)"""
+    fit = api.fit("ulam", text, Table.from_python(data))
+    assert fit.sampling.method == COLLAPSED and abs(fit.values["p"].mean() - 4) < 0.2
 
 
 def test_a_posterior_far_from_normal_falls_back_on_the_usual_samplers():
