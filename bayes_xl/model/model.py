@@ -130,7 +130,7 @@ class Model:
     @property
     def is_curved(self) -> bool:
         """Whether a line reads some parameter through a curve, such as a sine, and not just a link."""
-        laws = [line.law for line in (*self._parameters, *self._likelihoods)]
+        laws = [each.law for each in self._parameters] + [each.law for each in self._likelihoods]
         variables = {parameter.variable for parameter in self._parameters}
         return bool(self._penalties) or any(is_curved(law, variables) for law in laws)
 
