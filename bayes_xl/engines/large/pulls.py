@@ -12,7 +12,9 @@ from bayes_xl.engines.jit import inner, kernel, larger, smaller
 Array = np.ndarray
 
 TERMS = 6  # an odd highest power can pull inwards on both sides
-_REACH = 5.0  # standard deviations, beyond which a polynomial's pull stays as it is there
+# Beyond so many standard deviations the whole pull, the normal's included, stays as it is there. Paths that
+# were pulled in harder than the posterior pulls would seldom reach a long tail, and then stick in it.
+_REACH = 4.0
 _RIDGE = 1e-9
 
 
@@ -23,7 +25,7 @@ def kick(polynomials: Array, z: Array, momentum: Array, angle: float) -> None:
         x, pull = larger(smaller(z[i], _REACH), -_REACH), 0.0
         for power in range(TERMS):
             pull = pull * x + polynomials[TERMS - 1 - power, i]
-        momentum[i] += angle * pull
+        momentum[i] += angle * (pull + z[i] - x)
 
 
 @kernel

@@ -57,3 +57,10 @@ def test_polynomials_are_least_squares_fits():
     ]
     assert np.allclose(polynomials.T, [coefficients for coefficients, _ in fits], atol=1e-6)
     assert unexplained == pytest.approx(sum(found[0][0] for _, found in fits) / 200, rel=1e-5)
+
+
+def test_far_out_a_polynomial_lets_the_whole_pull_grow_no_further():
+    polynomials, z = np.zeros((pulls.TERMS, 4)), np.array([2.0, -20, 10, 20])
+    polynomials[3], momentum = -1, -z  # a steep cubic, and the normal's own pull
+    pulls.kick(polynomials, z, momentum, 1.0)
+    assert momentum[0] == -10 and momentum[2] == momentum[3] == -momentum[1] < -10
