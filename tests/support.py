@@ -62,15 +62,18 @@ def monte_carlo_errors(draws):
 def assert_sampled_agrees(result, reference):
     """Each mean and sd of a `Result` is within 4.5 combined Monte Carlo errors of the reference's.
 
-    The reference gives no kurtosis, so its sd's error is ours, scaled by the two effective sample sizes.
+    The reference gives no kurtosis, so it is taken from our draws. Where it counts its draws, they are NUTS's
+    and unthinned. Their means may then be worth more than independent ones, but their squares about half.
     """
     table = result.precis(depth=3)
     for name, want in reference["parameters"].items():
-        got, errors = table.loc[name], monte_carlo_errors(result.draws(name)[..., None])
-        mean_error, sd_error = (float(error[0]) for error in errors)
+        got, draws = table.loc[name], result.draws(name)
+        mean_error, sd_error = (float(error[0]) for error in monte_carlo_errors(draws[..., None]))
         their_error = want["sd"] / math.sqrt(want["ess"])
         assert abs(got["mean"] - want["mean"]) < 4.5 * math.hypot(mean_error, their_error), name
-        assert abs(got["sd"] - want["sd"]) < 4.5 * sd_error * math.hypot(1, their_error / mean_error), name
+        their_ess = min(want["ess"], reference.get("draws", math.inf) / 2)
+        their_error = np.square(draws - draws.mean()).std() / math.sqrt(their_ess) / (2 * got["sd"])
+        assert abs(got["sd"] - want["sd"]) < 4.5 * math.hypot(sd_error, their_error), name
 
 
 def assert_quap_agrees(table, reference):
