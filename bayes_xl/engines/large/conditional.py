@@ -40,12 +40,6 @@ class Conditional:
         self.cholesky = SparseCholesky(layout.elimination.pattern, self._assembly)
         self._per_thread = threading.local()
 
-    def refitted(self, draws: Array) -> "Conditional":
-        """Fit the normal to draws. With little data for each group, that is far better than the peak's."""
-        other = Conditional(self.layout, draws.mean(axis=0), draws)
-        other.stretch = self.stretch
-        return other
-
     def points(self, hypers: Array, z: Array | None = None) -> tuple[Array, Array]:
         """Map each row of `z`, or else 0, to a whole point. Also gives the log of each map's volume.
 

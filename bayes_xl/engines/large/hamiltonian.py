@@ -9,7 +9,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from bayes_xl.engines.large import pulls
+from bayes_xl.engines.large import laplace, pulls
 from bayes_xl.engines.large.conditional import Conditional
 from bayes_xl.engines.large.draws import Draws
 from bayes_xl.engines.large.proposal import Proposal
@@ -25,13 +25,15 @@ _LEAST_STRANDS = 8
 _SHORT_WINDOW, _MOST_SHORT_WINDOWS, _LONG_WINDOWS = 64, 30, (256, 384, 512)
 _FEWEST_STEPS = 8  # of each strand in a window
 _LOOK_BACK = 3  # short windows
+_FAR = 2.5  # standard deviations
 _REFIT_DRAWS = 128
 _FEWEST_KICKS, _FIRST_KICKS, _MOST_KICKS = 2.0, 3.0, 24.0
 _ACCEPTANCE = 0.75  # of the paths
 _LEAST_MOVES = 0.15  # the share of the hyperparameters' proposals that are taken
 _WANTED_MOVES = 0.4  # for each draw
 _POOR_MOVES, _GOOD_MOVES = 0.3, 0.5
-_AMPLE_MOVES = 0.7  # above it, a proposal at every second step is enough
+_AMPLE_MOVES = 0.6  # above it, a proposal at every second step is enough
+_MOVES_A_DRAW = 6  # that count as one independent draw. Few would let a proposal follow their noise
 _MOST_UNEXPLAINED = 2.0  # of the pulls' variance, for polynomials to be tried
 _DIVERGENCE = 1000.0  # Stan's threshold for the error in energy
 _WARMING_UP = "Warming up"
@@ -53,6 +55,7 @@ class HamiltonianSampler:
     ) -> None:
         """The first of `densities` has no gradient, and the second has."""
         self._tuning = self._by_gradient = Tuning(conditional, proposal, _FIRST_KICKS)
+        self._gradient = densities[1]
         self._in_a_chain = math.ceil(_LEAST_STRANDS / chains)
         self._strands = Strands(self._tuning, densities, rng.spawn(chains * self._in_a_chain), workers)
         self._keeps_shape = conditional.layout.is_complete  # of the first proposal, which is only moved
@@ -66,6 +69,10 @@ class HamiltonianSampler:
     def warm_up(self) -> bool:
         tuning = self._tuning
         self._drift()
+        expanded_at = tuning.conditional.point[tuning.conditional.hyper]
+        is_far = (np.abs(tuning.proposal.location - expanded_at) > _FAR * tuning.proposal.scale).any()
+        if is_far and not tuning.conditional.layout.is_complete:  # the stretch holds only nearby
+            self._refit_latent()
         for total in _LONG_WINDOWS:
             run = self._adapt(total, sums_pulls=tuning.conditional.layout.is_complete)
             if run.moves > _GOOD_MOVES and run.acceptance > 0.6:
@@ -106,6 +113,8 @@ class HamiltonianSampler:
         for window in range(1, _MOST_SHORT_WINDOWS):
             moves = self._adapt(_SHORT_WINDOW).moves
             locations.append(tuning.proposal.location)
+            if moves > _AMPLE_MOVES and window > 1:
+                return
             if window >= _LOOK_BACK:
                 drift = np.abs(locations[-1] - locations[-1 - _LOOK_BACK]) / tuning.proposal.scale
                 if moves > _GOOD_MOVES or (drift < 0.5).all():
@@ -135,7 +144,7 @@ class HamiltonianSampler:
         return run
 
     def _refit_latent(self) -> None:
-        """Fit the latent parameters' normal to some further draws."""
+        """Fit the latent parameters' normal to some further draws, in place of the peak."""
         tuning, count = self._tuning, math.ceil(_REFIT_DRAWS / self._strands.count)
         points = np.empty((self._strands.count, count, len(tuning.conditional.point)))
 
@@ -144,7 +153,10 @@ class HamiltonianSampler:
 
         self._strands.run(tuning, count, 2, _WARMING_UP, store)
         self.warmup += 2 * count * self._in_a_chain
-        tuning.conditional = tuning.conditional.refitted(np.concatenate(points))
+        draws, layout = np.concatenate(points), tuning.conditional.layout
+        tuning.conditional = Conditional(layout, draws.mean(axis=0), draws)
+        if not layout.is_complete:
+            tuning.conditional.stretch = laplace.stretch_of(tuning.conditional, self._gradient)
 
     def _try_polynomials(self, sums: Array) -> None:
         """Let polynomials stand in for the gradient, if their paths are accepted about as often."""
@@ -158,7 +170,7 @@ class HamiltonianSampler:
 
 def _refitted(proposal: Proposal, pooled: Array, moves: float) -> Proposal:
     """Fit a proposal to the strands' hyperparameters, of which the share `moves` are new."""
-    return proposal.refitted(pooled, np.ones(len(pooled)), len(pooled) * moves / 2)
+    return proposal.refitted(pooled, np.ones(len(pooled)), len(pooled) * moves / _MOVES_A_DRAW)
 
 
 def _findings(run: Run, tuning: Tuning) -> tuple[Finding, ...]:

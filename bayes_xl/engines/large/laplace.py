@@ -26,9 +26,13 @@ def approximate(layout: Layout, objective: Objective, start: Array) -> tuple[Con
     """Alternate between the latent parameters' peak and the hyperparameters', until the latter settles."""
     conditional, point, peak = Conditional(layout, start), start, None
     is_exact, hyper = layout.is_complete and layout.structure.is_normal, start[layout.structure.hyper]
-    for _ in range(_ROUNDS):
+    for turn in range(_ROUNDS):
+        # The first hyperparameters are far out, so the stretch waits for the second.
+        is_ready = layout.is_complete or turn > 0 or not len(hyper)
         if not is_exact:
             conditional = _expanded_at_peak(conditional, compile_density(objective), point)
+        if is_ready and not layout.is_complete:
+            conditional.stretch = stretch_of(conditional, compile_density(objective))
         if not len(hyper):
             proposal = Proposal.around(hyper, np.empty((0, 0)))
             break
@@ -38,7 +42,7 @@ def approximate(layout: Layout, objective: Objective, start: Array) -> tuple[Con
         peak = climb(marginal, first, tolerance=0.3, like=peak)
         moved, hyper = np.linalg.norm(peak.metric.whiten(peak.x - hyper)), peak.x
         proposal = Proposal.around(hyper, peak.metric.unwhiten(np.eye(len(hyper))).T)
-        if peak.converged and (is_exact or moved < _SETTLED):
+        if peak.converged and is_ready and (is_exact or moved < _SETTLED):
             break
         point = conditional.points(hyper[None])[0][0].copy()
     else:
@@ -51,13 +55,15 @@ def _expanded_at_peak(conditional: Conditional, density: Density, point: Array) 
     zero = np.zeros(len(conditional.places))
     target = _Whitened(conditional, density, point)
     top = ascend(target, Point.at(target, zero), conditional.stretch, _ASCENT_STEPS, 0.3)
-    conditional = Conditional(conditional.layout, target.point(top.x))
-    if not conditional.layout.is_complete:
-        target, ones = _Whitened(conditional, density, conditional.point), zero + 1
-        probe = np.random.default_rng(0).standard_normal(len(zero))
-        values, directions = curvature.extremes(target, zero, ones, probe)
-        conditional.stretch = LowRank.pruned(ones, directions, np.maximum(np.abs(values), 1e-12) ** -0.5)
-    return conditional
+    return Conditional(conditional.layout, target.point(top.x))
+
+
+def stretch_of(conditional: Conditional, density: Density) -> LowRank:
+    """Find the directions in which the links that the factor leaves out matter most."""
+    target, ones = _Whitened(conditional, density, conditional.point), np.ones(len(conditional.places))
+    probe = np.random.default_rng(0).standard_normal(len(ones))
+    values, directions = curvature.extremes(target, 0 * ones, ones, probe)
+    return LowRank.pruned(ones, directions, np.maximum(np.abs(values), 1e-12) ** -0.5)
 
 
 class _Whitened:
@@ -117,9 +123,10 @@ class _Marginal:
         conditional = self.conditional
         if conditional.layout.is_complete:
             return conditional.log_marginals(hypers, self.density)
-        # Without some links the points miss the latent parameters' peak. Newton's step tells by how much.
+        # Without some links the points miss the peak, so take the Newton step that split HMC takes.
         points, heights = conditional.points(hypers)
         for at, point in enumerate(points):
-            height, slopes = _Whitened(conditional, self.density, point).at(point)
-            heights[at] += height + np.square(conditional.stretch.whiten_gradient(slopes)).sum() / 2
+            target, stretch = _Whitened(conditional, self.density, point), conditional.stretch
+            step = stretch.unwhiten(stretch.whiten_gradient(target.at(point)[1]))
+            heights[at] += self.density(target.point(step))[0]
         return heights

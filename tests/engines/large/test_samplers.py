@@ -145,6 +145,18 @@ def test_a_large_regression_gets_its_method_on_defaults(formula, family, method)
     assert abs(result.precis().loc["x", "mean"] - 0.3) < 0.04
 
 
+def test_a_small_grouping_beside_two_crossed_ones_may_be_written_non_centred():
+    rng = np.random.default_rng(1)
+    item, part = rng.integers(0, 600, 20_000), np.arange(600) % 12
+    person = 12 * rng.integers(0, 100, 20_000) + np.where(rng.random(20_000) < 0.7, part[item], item % 11)
+    y = rng.normal(rng.normal(0, 0.4, 1200)[person] + rng.normal(0, 0.5, 600)[item] + np.sin(part)[item] / 10)
+    text = """y ~ dnorm(a + u[person]*su + v[item]*sv + w[part]*sw, 1)
+        a ~ dnorm(0, 1); c(su, sv, sw) ~ dexp(1)
+        u[person] ~ dnorm(0, 1); v[item] ~ dnorm(0, 1); w[part] ~ dnorm(0, 1)"""
+    result = bayes_xl.ulam(text, {"y": y, "person": person, "item": item, "part": part[item]})
+    assert result.diagnose().loc["method", "value"] == HAMILTONIAN and result.draws("sw").mean() < 0.2
+
+
 def test_small_models_and_those_tuned_for_nuts_go_without():
     assert fit_of("counts", sampler="auto").sampling.method == "static Hamiltonian Monte Carlo"
     assert fit_of("counts", adapt_delta=0.9).sampling.method == "NUTS"
