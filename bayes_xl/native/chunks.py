@@ -16,6 +16,7 @@ from bayes_xl import progress
 from bayes_xl.graph import Axis, Expr, Op
 from bayes_xl.model.structure.dependence import dependence, not_affine_in
 from bayes_xl.native.machine import MachineCode
+from bayes_xl.native.memory import padded_data
 
 Array = np.ndarray
 
@@ -52,6 +53,13 @@ def shared_with(pool: Executor) -> Iterator[None]:
         yield
     finally:
         _pool.reset(token)
+
+
+def pad_columns(value: Expr) -> None:
+    """Lay the long columns that `value` reads out for machine code, on the pool's threads if there is one."""
+    if pool := _pool.get():
+        data = (expr for expr in g.walk([value]) if expr.fixed and expr.value.dtype == float)
+        list(pool.map(padded_data, [expr for expr in data if expr.value.size >= _LEAST_ROWS]))
 
 
 def run_in_chunks(

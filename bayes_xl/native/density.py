@@ -8,7 +8,7 @@ import numpy as np
 
 from bayes_xl import graph as g
 from bayes_xl.model import Objective
-from bayes_xl.native.chunks import run_in_chunks, separable_rows
+from bayes_xl.native.chunks import pad_columns, run_in_chunks, separable_rows
 from bayes_xl.native.machine import machine_code
 from bayes_xl.native.memory import Workspace
 from bayes_xl.native.module import write_module
@@ -37,6 +37,7 @@ class Density:
     def __init__(self, objective: Objective, gradient: bool, few_calls: bool) -> None:
         key = gradient, few_calls
         if key not in objective.compiled:
+            pad_columns(objective.value)
             slopes = g.gradient(objective.value, objective.variables) if gradient else []
             parts = [
                 (slope, each.detail[1]) for slope, each in zip(slopes, objective.variables, strict=False)

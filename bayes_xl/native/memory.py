@@ -50,6 +50,17 @@ def _pad(values: np.ndarray, axes: Axes, dtype: type, filler: np.ndarray | int) 
     return block
 
 
+def padded_data(expr: Expr) -> np.ndarray:
+    """Give a data node's numbers as generated code reads them."""
+    if expr not in _padded_data:
+        # Spare lanes repeat the last element, so they compute nothing stranger than real ones do.
+        filler = expr.value[..., -1:] if expr.axes[-1].size else 0
+        _padded_data[expr] = _pad(expr.value, expr.axes, np.float64, filler)
+        if len(expr.axes) == 1 and expr.value.dtype == float:  # a long column is then held only once
+            expr.detail = _padded_data[expr][: expr.axes[0].size]
+    return _padded_data[expr]
+
+
 def _flat_offsets(axes: Axes, along: list[np.ndarray]) -> np.ndarray:
     offsets = np.zeros((), np.int64)
     for size, position in zip(_padded_shape(axes), along, strict=True):
@@ -106,13 +117,7 @@ class Memory:
         if not expr.fixed:
             self._arrays.setdefault(expr, 0)
             return self.slot(expr)
-        # Spare lanes repeat the last element, so they compute nothing stranger than real ones do.
-        filler = expr.value[..., -1:] if expr.axes[-1].size else 0
-        if expr not in _padded_data:
-            _padded_data[expr] = _pad(expr.value, expr.axes, np.float64, filler)
-            if len(expr.axes) == 1 and expr.value.dtype == float:  # a long column is then held only once
-                expr.detail = _padded_data[expr][: expr.axes[0].size]
-        slot = self.slot(expr, lambda: _padded_data[expr])
+        slot = self.slot(expr, lambda: padded_data(expr))
         self._data[slot] = expr.axes, 8
         return slot
 

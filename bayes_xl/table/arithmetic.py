@@ -162,7 +162,7 @@ def _chain(values: np.ndarray, digit: float) -> tuple[list[int], float]:
     chances: dict[float, float] = {}  # by sum
     start, reach, weak = 0, _FIRST_BLOCK, 0
     while weak < 3:
-        ahead = values[start : start + reach]
+        ahead = np.ascontiguousarray(values[start : start + reach])
         near = (at for at in _ends(ahead, digit) if start or at > 1)
         tried = ((_chance(ahead[at], ahead[:at], np.sum, False), at) for at in near)
         if not (ends := [(min(chance * at, 1), at == 1, at) for chance, at in tried if chance is not None]):

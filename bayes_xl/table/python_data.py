@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, time, timedelta
 from decimal import Decimal
 from numbers import Integral, Real
@@ -16,6 +17,8 @@ from bayes_xl.table.cells import Cell, CellError
 from bayes_xl.table.column import Cells, Column, show
 from bayes_xl.table.extras import Extra, complete_numbers
 
+_LONG = 200_000  # rows
+
 
 def split(data: Any) -> tuple[list[Column], list[Extra]]:
     """The longest vectors are the columns."""
@@ -27,7 +30,10 @@ def split(data: Any) -> tuple[list[Column], list[Extra]]:
     rows = max((len(array) for _, _, array in given if array.ndim == 1), default=0)
     limits.refuse_above(rows, limits.ROWS, "The data have {} rows", "Fit a sample, or counts of like rows.")
     lines = np.arange(rows)
-    columns = [Column(name, _cells(array), lines) for name, _, array in given if array.shape == (rows,)]
+    vectors = [(name, array) for name, _, array in given if array.shape == (rows,)]
+    with ThreadPoolExecutor() as pool:  # most of a long column's time goes on getting fresh memory
+        cells = (pool.map if rows > _LONG else map)(_cells, [array for _, array in vectors])
+        columns = [Column(name, own, lines) for (name, _), own in zip(vectors, cells, strict=True)]
     return columns, [extra_from_python(name, value) for name, value, array in given if array.shape != (rows,)]
 
 

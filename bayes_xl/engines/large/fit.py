@@ -43,12 +43,13 @@ def fit_by_structure(model: Model, options: Options, workers: Workers, only_peak
     """Try each sampler that the model's structure allows, the quickest first. None if they all fail."""
     space = model.space()
     draws, samplers = Draws(model, space, options), _samplers(model, space, options, workers, only_peak)
+    suitable = (sampler for sampler in samplers if sampler.warm_up())
     with draws.claiming_memory(workers):
-        sampler = next(samplers, None)
+        sampler = next(suitable, None)
     while sampler:
-        if sampler.warm_up() and (mixing := _mixed(sampler, draws, model, options, workers)):
+        if mixing := _mixed(sampler, draws, model, options, workers):
             return _as_fit(sampler, draws, mixing, model, options)
-        sampler = next(samplers, None)
+        sampler = next(suitable, None)
     return None
 
 

@@ -21,6 +21,7 @@ _FIRST_PILOT, _PILOTS = 128, (256, 256, 512, 512)  # proposals in each round of 
 _GOOD_AS_IT_IS, _GOOD_ONCE_FITTED = 0.88, 0.85  # efficiencies at which it ends
 _POINTS_A_DIMENSION = 15
 _WANTED_WORTH = 0.4  # of each draw
+_NEARLY_PERFECT = 0.93  # an efficiency at which each step is worth almost an independent draw
 _LONGEST_STAY = 40  # draws at one point. More shows a tail that the proposal fails to cover
 
 
@@ -51,8 +52,8 @@ class IndependenceSampler:
             self.proposal = trials.refitted(latest)  # from so many points, it needs no trial
             best = trials.efficiency(self.proposal)
         self._states = trials.picked(self._rng, self._chains)
-        thin = _WANTED_WORTH / max(best, least)
-        self.thin = self._target.least_thin if thin <= self._target.least_thin else math.ceil(thin)
+        thin = 0.25 if best > _NEARLY_PERFECT else _WANTED_WORTH / max(best, least)
+        self.thin = max(2.0 ** math.ceil(math.log2(thin)), self._target.least_thin)
         return best > least
 
     def sample(self, draws: Draws, first: int) -> bool:
@@ -69,7 +70,10 @@ class IndependenceSampler:
             self.proposal = self._trials.refitted(self.proposal)
             self.thin *= 2
             return False
-        fresh_seeds, batch = self._rng.integers(2**63, size=kept.shape), self._target.batch
+        fresh_seeds, batch = (
+            self._rng.integers(2**63, size=kept.shape),
+            self._target.batch // max(repeats // 2, 1),
+        )
 
         def store(task: tuple[int, int]) -> None:
             chain, start = task

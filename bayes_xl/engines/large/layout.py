@@ -1,11 +1,13 @@
 """Which links between latent parameters their sparse factor holds."""
 
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
 from bayes_xl.engines.large.elimination import Elimination, eliminate
+from bayes_xl.graph import Expr
 from bayes_xl.immutable import immutable
 from bayes_xl.model.structure.design import Entries
 from bayes_xl.model.structure.latent import Factor, LatentStructure
@@ -56,7 +58,15 @@ class Layout:
 
     def cross_product(self, factor: Factor, weights: Array | None) -> Entries:
         """Compute a factor's share of the precision matrix, with the links that are held."""
-        return _apart(factor, factor.design.cross_product(weights), self.parts)
+        if weights is not None:
+            return _apart(factor, factor.design.cross_product(weights), self.parts)
+        if factor.predictor not in self._unweighted:
+            self._unweighted[factor.predictor] = _apart(factor, factor.design.cross_product(), self.parts)
+        return self._unweighted[factor.predictor]
+
+    @cached_property
+    def _unweighted(self) -> dict[Expr, Entries]:
+        return {}
 
 
 def _apart(factor: Factor, product: Entries, parts: list[sparse.csr_array]) -> Entries:

@@ -7,7 +7,7 @@ import numpy as np
 
 Array = np.ndarray
 
-_EM_STEPS = 10
+_EM_STEPS = 6
 _CUTS = (0.06, 0.25, 0.6)  # shares of the points, from the far end of a tail, at which components start apart
 _POINTS_A_DIMENSION = 6  # that each component needs
 _EVENING = 0.8  # a power of the shares, which favours the small components in the tails

@@ -94,7 +94,7 @@ class Hyperparameters:
 
     @property
     def least_thin(self) -> float:
-        return 0.5 if self.is_exact else 1
+        return 0.25 if self.is_exact else 1
 
     @property
     def batch(self) -> int:

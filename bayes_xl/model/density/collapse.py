@@ -141,15 +141,18 @@ def distinct_rows(sources: Sequence[Expr], rows: Axis) -> tuple[np.ndarray, np.n
             hashes *= np.uint64(0x9E3779B97F4A7C15)
         hashes[:] = hashes >> bits << bits | np.arange(first, first + len(hashes), dtype=np.uint64)
     keys.sort()  # with each row's number in the last bits, as this is far quicker than `argsort`
-    order = (keys & (1 << bits) - 1).view(np.int64)
-    keys >>= bits
-    starts = np.concatenate([[True], keys[1:] != keys[:-1]])
-    ties = np.flatnonzero(~starts)
+    starts, places = np.ones(rows.size, bool), (1 << bits) - 1
+    for first in range(1, rows.size, _BLOCK_ROWS):
+        block = keys[first - 1 : first + _BLOCK_ROWS] >> bits
+        starts[first : first + _BLOCK_ROWS] = block[1:] != block[:-1]
+    keys &= places
+    order, ties = keys.view(np.int64), np.flatnonzero(~starts)
     later, earlier = order[ties], order[ties - 1]
     for column in columns:
         starts[ties[column[later] != column[earlier]]] = True
     if starts.all():
-        return (every := np.arange(rows.size)), every
+        order.sort()
+        return order, order
     group = np.empty(rows.size, np.int64)
     group[order] = starts.cumsum() - 1
     return group, order[starts]

@@ -103,7 +103,8 @@ def _check(lowering: Lowering, likelihood: Likelihood) -> None:
     if not law.family.proper:
         raise Mistake(f'"{name}" is data, and {law.name} is only a prior. Choose a distribution for it.')
     exprs = [likelihood.y, *with_largest_counts(law.family, law.arguments, lowering.discrete)]
-    counted = np.arange(0) if likelihood.covered is None else np.flatnonzero(likelihood.covered)
+    covered = np.zeros(0, bool) if likelihood.covered is None else likelihood.covered
+    counted = range(len(covered)) if covered.all() else np.flatnonzero(covered)
     y, *arguments = likelihood.counted(exprs)[1] if len(likelihood.over) == 1 else exprs
     cell, cells = lowering.place_of(site.parts[0]), lowering.place_of(*site.arguments.values())
     check_arguments(law.family, arguments, lambda at: cells(int(counted[at])))

@@ -64,7 +64,8 @@ class Problem:
 
     def _level(self) -> float:
         """Give the intercept that fits the outcome's mean, or an even chance for a probability."""
-        y, offset = self._y[self.is_used], self.offset[self.is_used]
+        used = slice(None) if self.is_used.all() else self.is_used
+        y, offset = self._y[used], self.offset[used]
         if self.family.link == "identity":
             return float((y - offset).mean())
         if self.family.link != "log":
