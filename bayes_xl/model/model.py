@@ -56,7 +56,7 @@ from bayes_xl.model.sites import (
     Values,
     steps_down_rows,
 )
-from bayes_xl.model.structure.curves import is_curved
+from bayes_xl.model.structure.curves import curved_in
 from bayes_xl.model.terms import Dimension, Term, data_behind, element_names
 from bayes_xl.table import Table, label_key
 
@@ -127,12 +127,13 @@ class Model:
         is_plain = not (self._penalties or self.discrete.parameters)
         return is_plain and all(map(is_plain_regression, self._likelihoods))
 
-    @property
-    def is_curved(self) -> bool:
-        """Whether a line reads some parameter through a curve, such as a sine, and not just a link."""
+    @cached_property
+    def curved(self) -> tuple[str, ...]:
+        """The parameters that a line reads through a curve, such as a sine, and not just a link."""
+        names = {parameter.variable: parameter.name for parameter in self._parameters}
         laws = [each.law for each in self._parameters] + [each.law for each in self._likelihoods]
-        variables = {parameter.variable for parameter in self._parameters}
-        return bool(self._penalties) or any(is_curved(law, variables) for law in laws)
+        found = frozenset().union(*(curved_in(law, names) for law in laws))
+        return tuple(name for variable, name in names.items() if variable in found or self._penalties)
 
     def prior_scales(self, name: str, values: Values) -> np.ndarray:
         """Evaluate the prior's scale for each element of a hierarchy."""

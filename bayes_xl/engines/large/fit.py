@@ -64,7 +64,7 @@ def _samplers(
     is_multilevel = bool(model.hierarchies) or space.size > _MOST_PROPOSED
     if is_multilevel and not structure:
         return
-    if not is_multilevel or model.is_curved or (structure and _has_signed_hypers(model, space, structure)):
+    if not is_multilevel or model.curved or (structure and _has_signed_hypers(model, space, structure)):
         if not (found := only_peak()):
             return
         peak, searched = found

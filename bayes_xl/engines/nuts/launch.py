@@ -51,7 +51,7 @@ class Launch(NamedTuple):
 
 def launch(model: Model, options: Options, effort: Effort | None = None) -> Launch:
     """Search for the peaks, and fall back on a variational fit where there is no peak to rely on."""
-    plain = Coordinates.non_centred(model)
+    plain, effort = Coordinates.non_centred(model), effort or _EFFORT
     start = starts.starting_point(model, plain.space, plain.density, options)
     free = starts.unbounded(model, plain.space)
     for name in model.hierarchies:  # bounded or not, their elements are locations
@@ -62,18 +62,16 @@ def launch(model: Model, options: Options, effort: Effort | None = None) -> Laun
         coordinates, origin, first = _centre(plain, anchor)
     density = coordinates.density
     if first or not model.hierarchies:
-        peaks = Search(
-            model, coordinates.space, density, options, origin, free, effort or _EFFORT, first
-        ).peaks()
+        peaks = Search(model, coordinates.space, density, options, origin, free, effort, first).peaks()
         if peaks[0].converged:
             labels = _unidentified(coordinates, peaks[0])
             if labels or options.start or not variational.is_atypical(density, peaks[0]):
                 return Launch(coordinates, peaks, labels)
             # The ELBO is a lower bound on the whole mass, so if it is the greater, the peaks miss most.
-            rival = _in_bulk(plain, start, free, anchor)
+            rival = _in_bulk(plain, start, free, anchor, effort)
             is_better = variational.elbo(rival.coordinates.density, rival.peaks[0]) > peaks[0].log_mass + 3
             return rival if is_better else Launch(coordinates, peaks, [])
-    return _in_bulk(plain, start, free, anchor)
+    return _in_bulk(plain, start, free, anchor, effort)
 
 
 def _centre(coordinates: Coordinates, peak: Peak) -> tuple[Coordinates, Point, Peak | None]:
@@ -103,7 +101,9 @@ def _climb_within_budget(coordinates: Coordinates, x: Array, like: Peak | None) 
     return climb(target, Point.at(target, x), tolerance=0.5, like=like, is_over=lambda: target.spent > budget)
 
 
-def _in_bulk(coordinates: Coordinates, start: Point, free: Array, anchor: Peak | None) -> Launch:
+def _in_bulk(
+    coordinates: Coordinates, start: Point, free: Array, anchor: Peak | None, effort: Effort
+) -> Launch:
     """Alternate between a variational fit and the pseudo-likelihoods that suit its draws.
 
     `anchor` is the start with its locations fitted. That finds data in any units, but overfits them.
@@ -125,19 +125,20 @@ def _in_bulk(coordinates: Coordinates, start: Point, free: Array, anchor: Peak |
         if coordinates.change_from(earlier, normal.x) < _SETTLED:
             break
         normal = variational.fit_normal(coordinates.density, normal.x, normal.scales) or normal
-    return Launch(coordinates, [normal, *_twin_normals(coordinates, normal)], [])
+    return Launch(coordinates, _with_twins(coordinates, normal, effort), [])
 
 
-def _twin_normals(coordinates: Coordinates, normal: Peak) -> list[Peak]:
-    """Fit normals at the twins of a variational fit, and keep those whose mass matters."""
+def _with_twins(coordinates: Coordinates, normal: Peak, effort: Effort) -> list[Peak]:
+    """Fit normals at the twins of a variational fit too, and list those whose mass matters, largest first."""
     density = coordinates.density
-    images = twins.starts(coordinates.model, coordinates.space, density, normal)
-    fits = filter(None, (variational.fit_normal(density, image.x, normal.scales) for image in images))
-    return [
-        fit
-        for fit in fits
-        if variational.elbo(density, fit) > variational.elbo(density, normal) + np.log(LEAST_SHARE)
+    images = twins.starts(coordinates.model, coordinates.space, density, normal, effort.scanned)
+    fits = [
+        normal,
+        *filter(None, (variational.fit_normal(density, each.x, normal.scales) for each in images)),
     ]
+    masses = np.array([variational.elbo(density, fit) for fit in fits])
+    order = np.argsort(-masses, kind="stable")
+    return [fits[at] for at in order if not masses[at] < masses[order[0]] + np.log(LEAST_SHARE)]
 
 
 def _unidentified(coordinates: Coordinates, peak: Peak) -> list[str]:

@@ -34,6 +34,11 @@ class Effort:
     is_exhaustive: bool = False  # even a plain regression gets random starts
     fits_curves: bool = True  # least squares leads the way from a start that may be poor
 
+    @property
+    def scanned(self) -> int:
+        """The draws of the prior along which curves are scanned. A height costs far less than a climb."""
+        return 16 * self.scattered
+
     def budget(self, target: Metered) -> float:
         """The operations allowed for finding a first peak: more where each gradient is dear."""
         return max(self.first_peak, 3000 * target.price)
@@ -127,7 +132,7 @@ class Search:
     def _climb_to_twins(self, peak: Peak) -> None:
         """Climb to a peak's twins, however much has been spent: such starts are rare, and seldom in vain."""
         target = self._target
-        for point in twins.starts(self._model, self._space, target, peak):
+        for point in twins.starts(self._model, self._space, target, peak, self._effort.scanned):
             self._limit = max(self._limit, target.spent + max(self._effort.other_peaks, 1000 * target.price))
             self._climb(point, like=peak)
 

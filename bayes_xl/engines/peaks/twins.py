@@ -1,6 +1,7 @@
-"""Starts that lead to a known peak's twins, which a symmetry of the model makes."""
+"""Starts that lead to a known peak's twins, which a symmetry or a curve of the model makes."""
 
 import itertools
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from bayes_xl.engines.peaks import curvature
 from bayes_xl.engines.peaks.climb import Peak, Point
 from bayes_xl.engines.peaks.curvature import Target
+from bayes_xl.engines.peaks.starts import from_prior
 from bayes_xl.model import Model, Space
 
 Array = np.ndarray
@@ -15,15 +17,17 @@ Array = np.ndarray
 _SIGN_CHANGES = 255  # every set of 8 parameters, or every pair of 22
 _DEPTH = 20.0  # in log density; a start that far below a peak may still climb to a rival
 _INSIDE = 0.999  # of the way from 0 to a bound
-_LOGITS, _ZOOMS = np.linspace(-16, 16, 65), 8  # of the way between two bounds, and closer looks at a hill
+_LOGITS = np.linspace(-16, 16, 65)  # of the way between two bounds
+_HILLS, _ZOOMS = 3, 8  # the highest of a scan, and the closer looks at each
 VALLEY = 2.0  # in log density; two peaks with a shallower dip between them count as one
 
 
-def starts(model: Model, space: Space, target: Target, peak: Peak) -> list[Point]:
-    """Find points that are about as high as `peak`, beyond a valley."""
+def starts(model: Model, space: Space, target: Target, peak: Peak, scanned: int) -> list[Point]:
+    """Find points that are about as high as `peak`, beyond a valley. Curves share `scanned` prior draws."""
     if model.is_plain_regression:
         return []
-    return _mirror_images(model, space, target, peak) or list(_between_bounds(model, space, target, peak))
+    hills = (_hills(target, peak, *scan) for scan in _scans(model, space, scanned))
+    return [*_mirror_images(model, space, target, peak), *itertools.chain.from_iterable(hills)]
 
 
 def signed(model: Model) -> list[str]:
@@ -72,31 +76,42 @@ def _mirror_images(model: Model, space: Space, target: Target, peak: Peak) -> li
     return [Point.at(target, x) for x in images[high][is_parted][:2]]
 
 
-def _between_bounds(model: Model, space: Space, target: Target, peak: Peak) -> Iterator[Point]:
-    """Scan each scalar that has two bounds from end to end, and give the top of any other high hill.
+def _scans(model: Model, space: Space, scanned: int) -> Iterator[tuple[int, Array]]:
+    """Give the coordinate of each scalar that has two bounds or enters through a curve, and values to try.
 
-    A twin that lies just outside a bound shows as a hill against it.
+    A twin that lies just outside a bound shows as a hill against it. A curve can have hills anywhere.
     """
+    scalars = [each for each in model.parameters if not each.shape]
+    curved = [each.name for each in scalars if scanned and each.name in model.curved]
+    if curved:
+        draws = from_prior(model, space, math.ceil(scanned / len(curved)), np.random.default_rng(0))
+    for each in scalars:
+        at = space.slices[each.name].start
+        values = _LOGITS if np.isfinite([each.lower, each.upper]).all() else np.empty(0)
+        if each.name in curved:
+            values = np.union1d(values, draws[:, at])
+        if len(values):
+            yield at, values
 
-    def along(name: str, logits: Array) -> tuple[Array, Array]:
-        points = np.tile(peak.x, (len(logits), 1))
-        points[:, space.slices[name]] = logits[:, None]
+
+def _hills(target: Target, peak: Peak, coordinate: int, values: Array) -> Iterator[Point]:
+    """Move one coordinate of `peak` through `values`, and give the tops of other high hills."""
+
+    def along(values: Array) -> tuple[Array, Array]:
+        points = np.tile(peak.x, (len(values), 1))
+        points[:, coordinate] = values
         return points, curvature.heights_at(target, points)
 
-    for quantity in model.parameters:
-        if quantity.shape or np.isinf([quantity.lower, quantity.upper]).any():
-            continue
-        (own,) = peak.x[space.slices[quantity.name]]
-        logits = np.union1d(_LOGITS, own)
-        heights = along(quantity.name, logits)[1]
-        is_hill = (heights[1:-1] > np.maximum(heights[:-2], heights[2:])) & (logits[1:-1] != own)
-        for top in logits[1:-1][is_hill]:
-            for zoom in range(_ZOOMS):
-                near = top + np.linspace(-0.5, 0.5, 9) / 4**zoom
-                points, levels = along(quantity.name, near)
-                top, x = near[levels.argmax()], points[levels.argmax()]
-            if levels.max() > peak.height - _DEPTH and dips(target, x[None], peak.x, 12)[0] > VALLEY:
-                yield Point.at(target, x)
+    values = np.union1d(values, own := peak.x[coordinate])
+    heights = along(values)[1]
+    tops = 1 + np.flatnonzero((heights[1:-1] > np.maximum(heights[:-2], heights[2:])) & (values[1:-1] != own))
+    for top in tops[np.argsort(-heights[tops], kind="stable")[:_HILLS]]:
+        middle, reach = values[top], np.diff(values[top - 1 : top + 2]).max()
+        for zoom in range(_ZOOMS):
+            points, levels = along(middle + np.linspace(-reach, reach, 9) / 4**zoom)
+            middle, x = points[levels.argmax(), coordinate], points[levels.argmax()]
+        if levels.max() > peak.height - _DEPTH and dips(target, x[None], peak.x, 12)[0] > VALLEY:
+            yield Point.at(target, x)
 
 
 def dips(target: Target, points: Array, end: Array, count: int) -> Array:

@@ -1,4 +1,4 @@
-"""Find whether a line is curved in a parameter, as `sin(w*t)` is in w, and so may give it several peaks."""
+"""Find the parameters in which a line is curved, as `sin(w*t)` is in w, and which may have several peaks."""
 
 from collections.abc import Collection
 
@@ -11,8 +11,8 @@ _LINKS = (Op.EXP, Op.EXPM1, Op.INV_LOGIT, Op.NORMAL_CDF, Op.NEGATIVE, Op.SQRT)
 _PRODUCTS = (Op.MULTIPLY, Op.TIMES, Op.DIVIDE)
 
 
-def is_curved(law: Law, variables: Collection[Expr]) -> bool:
-    """Say whether an argument, inside its links, is other than linear in some variable taken alone.
+def curved_in(law: Law, variables: Collection[Expr]) -> frozenset[Expr]:
+    """Find the variables in which an argument, inside its links, is other than linear, each taken alone.
 
     A covariance's factor doesn't count. Nor does the square or root of a bare variable, such as a scale.
     """
@@ -20,21 +20,20 @@ def is_curved(law: Law, variables: Collection[Expr]) -> bool:
     uses = dependence(arguments, variables)
     outer, inner = list(arguments), []
     for expr in outer:  # grows as it goes
-        if expr.op in _LINKS or (expr.op in _PRODUCTS and not _shares_a_variable(expr, uses)):
+        if expr.op in _LINKS or (expr.op in _PRODUCTS and not _shared(expr, uses)):
             outer += [argument for argument in expr.arguments if argument not in outer]
         else:
             inner.append(expr)
-    return any(_bends(expr, uses) for expr in g.walk(inner))
+    return frozenset().union(*(_bent(expr, uses) for expr in g.walk(inner)))
 
 
-def _shares_a_variable(product: Expr, uses: dict[Expr, frozenset[Expr]]) -> bool:
-    return bool(uses[product.arguments[0]] & uses[product.arguments[1]])
+def _shared(product: Expr, uses: dict[Expr, frozenset[Expr]]) -> frozenset[Expr]:
+    return uses[product.arguments[0]] & uses[product.arguments[1]]
 
 
-def _bends(expr: Expr, uses: dict[Expr, frozenset[Expr]]) -> bool:
+def _bent(expr: Expr, uses: dict[Expr, frozenset[Expr]]) -> frozenset[Expr]:
     if expr.op in (Op.SQUARE, Op.SQRT) and expr.arguments[0].op is Op.VARIABLE:
-        return False
-    if expr.op in _PRODUCTS and _shares_a_variable(expr, uses):
-        return True
+        return frozenset()
     linear = linear_positions(expr)
-    return any(uses[argument] for at, argument in enumerate(expr.arguments) if at not in linear)
+    found = _shared(expr, uses) if expr.op in _PRODUCTS else frozenset()
+    return found.union(*(uses[argument] for at, argument in enumerate(expr.arguments) if at not in linear))

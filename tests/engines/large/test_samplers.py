@@ -200,3 +200,14 @@ def test_a_multilevel_curve_is_sampled_at_its_main_peak():
 def test_a_posterior_far_from_normal_falls_back_on_the_usual_samplers():
     fit = api.fit("ulam", "vector[40]:a ~ dgamma(0.5, 1)", Table.empty(), sampler="structured")
     assert fit.sampling.trajectories and fit.trusted
+
+
+@pytest.mark.parametrize("period", [4.3, 7, 26])
+def test_a_multilevel_model_finds_its_period_anywhere_in_the_prior(period):
+    rng = np.random.default_rng(3)
+    group, time = rng.integers(0, 100, 1000), rng.uniform(1, 60, 1000).round(1)
+    y = rng.poisson(np.exp(rng.normal(1, 0.5, 100)[group] + np.sin(2 * np.pi * time / period + 1) / 2))
+    text = """y ~ dpois(exp(u[g] + A*sin(t/p) + B*cos(t/p))); u[g] ~ dnorm(a, tau)
+        c(a, A, B) ~ dnorm(0, 2); tau ~ dexp(1); p ~ dlnorm(2.5, 1)"""
+    draws = bayes_xl.ulam(text, {"y": y, "g": group, "t": 2 * np.pi * time}).draws("p")
+    assert abs(draws.mean() - period) < 4.5 * draws.std() < period / 10

@@ -21,4 +21,4 @@ DATA = Table.from_python({"y": [1, 2, 4, 3], "t": [1, 2, 3, 4], "g": [1, 1, 2, 2
 )
 def test_links_and_products_of_different_parameters_are_no_curves(line, is_curved):
     model = api.plan("ulam", f"{line}; u[g] ~ dnorm(0, 1); p ~ dexp(1)", DATA).model
-    assert model.is_curved == is_curved
+    assert bool(model.curved) == ("p" in model.curved) == is_curved
