@@ -13,8 +13,9 @@ from bayes_xl.errors import DataError, ModelError, OptionError, listing, suggest
 from bayes_xl.immutable import immutable
 from bayes_xl.model import terms as t
 from bayes_xl.model.sites import ObservationSite
-from bayes_xl.posterior.averages import Averages, FormulaColumns, everywhere, rows_by_level
+from bayes_xl.posterior.averages import Averages, FormulaColumns, rows_by_level
 from bayes_xl.posterior.frame import Frame, percent
+from bayes_xl.posterior.groups import group_columns
 from bayes_xl.posterior.intervals import tails
 from bayes_xl.posterior.prediction import outcome_of
 from bayes_xl.table import Column
@@ -110,7 +111,8 @@ def average_effects(
             f'"{outcome}" is a log, so a ratio of its averages means nothing. Use scale=difference, or fit '
             "the column itself with the lognormal family."
         )
-    columns = [fit.model.data.columns[name] for name in ([_found(predictor, known)] if predictor else known)]
+    names = [_found(predictor, known)] if predictor else _without_groups(fit, known)
+    columns = [fit.model.data.columns[name] for name in names]
     subsets = _subsets(fit, by)
     return [
         effect
@@ -161,9 +163,18 @@ def has_levels(fit: Fit, column: Column) -> bool:
     return column.name in t.data_behind(term for term in _terms(fit) if isinstance(term, t.Labels))
 
 
+def _arguments(fit: Fit) -> list[t.Term]:
+    return [term for site in fit.model.resolved.of(ObservationSite) for term in site.arguments.values()]
+
+
 def _terms(fit: Fit) -> list[t.Term]:
-    sites = fit.model.resolved.of(ObservationSite)
-    return t.walk(term for site in sites for term in site.arguments.values())
+    return t.walk(_arguments(fit))
+
+
+def _without_groups(fit: Fit, names: list[str]) -> list[str]:
+    """Leave out a written model's groups, as a formula's group terms are, unless there is nothing else."""
+    groups = () if fit.attached(FormulaColumns) else group_columns(fit.model, _arguments(fit))
+    return [name for name in names if name not in groups] or names
 
 
 def _found(typed: str, known: list[str]) -> str:
@@ -216,11 +227,11 @@ def _by_level(
     many = f'"{column.name}" has {{}} levels'
     limits.refuse_above(len(column.labels().names), _MOST_LEVELS, many, "Name another predictor.")
     levels, roles = rows_by_level(column), fit.attached(FormulaColumns)
-    means = {level: averages.at({column.name: everywhere(column, rows[0])}) for level, rows in levels.items()}
     reference = (roles.references if roles else {}).get(column.name, next(iter(levels)))
-    for level in levels:
-        if level != reference:
-            yield "levels", level, reference, _compared(means[level], means[reference], scale)
+    others = [level for level in levels if level != reference]
+    low, *highs = averages.at_levels(column, [levels[level][0] for level in (reference, *others)])
+    for level, high in zip(others, highs, strict=True):
+        yield "levels", level, reference, _compared(high, low, scale)
 
 
 def _slope(column: Column, averages: Averages) -> np.ndarray | None:

@@ -91,6 +91,56 @@ def test_a_long_table_gives_the_average_of_all_its_rows():
     assert fit.effects("t").effect[0] == pytest.approx(exact.mean(), abs=0.25 * exact.std())
 
 
+@pytest.fixture(scope="module")
+def stores():
+    rng = np.random.default_rng(4)
+    d = pd.DataFrame({"g": rng.integers(1, 61, 2500), "x": rng.normal(size=2500), "arm": [1, 2] * 1250})
+    d["visits"] = rng.lognormal(0, 1.5, len(d))
+    mu = rng.normal(0, 0.5, 61)[d.g] + 0.5 * d.x
+    return d.assign(y=rng.normal(mu), won=rng.binomial(1, expit(mu)), sold=rng.poisson(d.visits * np.exp(mu)))
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ("mu <- a[g] + b*x; a[g] ~ dnorm(0, tau)", ["x"]),
+        ("mu <- z[g]*tau + b*x; z[g] ~ dnorm(0, 1)", ["x"]),
+        ("mu <- a[g] + b*x; a <- tau*z; z[g] ~ dnorm(0, 1)", ["x"]),
+        ("mu <- a[g] + b*x + c[arm]; a[g] ~ dnorm(0, tau); c[arm] ~ dnorm(0, 1)", ["x", "arm"]),
+        ("mu <- a[g] + b*c[arm]; a[g] ~ dnorm(0, tau); c[arm] ~ dexp(1)", ["arm"]),
+        ("mu <- a[g] + b; a[g] ~ dnorm(0, tau)", ["g"]),
+    ],
+)
+def test_a_written_models_groups_are_compared_only_on_request(stores, lines, expected):
+    model = f"y ~ dnorm(mu, 1); {lines}; b ~ dnorm(0, 1); tau ~ dexp(1)"
+    fit = bayes_xl.ulam(model, stores[stores.g <= 8])
+    assert list(fit.effects().predictor.unique()) == expected
+    assert list(fit.effects("g").comparison) == [f"{level} vs 1" for level in range(2, 9)]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "mean"),
+    [
+        ("y ~ dnorm(eta, 1)", lambda eta, d: eta),
+        ("won ~ dbern(inv_logit(eta))", lambda eta, d: expit(eta)),
+        ("sold ~ dpois(visits*exp(eta))", lambda eta, d: d.visits.to_numpy() * np.exp(eta)),
+    ],
+)
+def test_many_levels_get_the_averages_of_all_the_rows(stores, outcome, mean):
+    fit = bayes_xl.ulam(f"{outcome}; eta <- a[g] + b[g]*x; a[g] ~ dnorm(0, 1); b[g] ~ dnorm(0, 1)", stores)
+
+    def average(level):
+        a, b = (fit.draws(f"{name}[{level}]").reshape(-1, 1) for name in "ab")
+        return mean(a + b * stores.x.to_numpy(), stores).mean(axis=1)
+
+    table, reference = fit.effects("g").set_index("comparison"), average(1)
+    for level in (2, 17, 38, 60):
+        exact = average(level) - reference
+        assert list(table.loc[f"{level} vs 1", ["effect", "5.5%", "94.5%"]]) == pytest.approx(
+            [exact.mean(), *np.quantile(exact, (0.055, 0.945))], abs=0.07 * exact.std()
+        )
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
