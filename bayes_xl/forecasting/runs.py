@@ -18,9 +18,10 @@ Array = np.ndarray
 
 # A path is mostly noise, so a few hundred posterior draws add little Monte Carlo error to a forecast.
 _QUICK = {"chains": 2, "iter": 220, "warmup": 100, "max_treedepth": 6}
+_CAREFUL = {"chains": 2, "iter": 440, "warmup": 200, "max_treedepth": 6, "adapt_delta": 0.95}
 _THOROUGH = {"chains": 2, "iter": 800, "warmup": 400}
 _ONE_CLIMB = Effort(tolerance=0.3, scattered=0, other_peaks=0, fits_curves=False)
-_MOST_DIVERGENT = 0.05  # as a share of a quick run's draws
+_MOST_DIVERGENT = 0.05  # as a share of the draws, before the last resort
 
 
 class Run(NamedTuple):
@@ -37,9 +38,10 @@ class Run(NamedTuple):
 
 
 def run_member(member: Member, options: Options, count: int) -> Run:
-    """Draw `count` paths from a quick run, or from a thorough one if that is in doubt.
+    """Draw `count` paths from a quick run, or from a more careful one if that is in doubt.
 
-    The paths are judged rather than the parameters, several of which may stand in for one another.
+    The paths are judged rather than the parameters, several of which may stand in for one another. Only
+    the last resort waits for those to mix, which can take minutes on a long, straight trend.
     """
     past, future = member.history.tables()
     model = bind(language.parse("\n".join(member.lines)), past)
@@ -63,9 +65,11 @@ def run_member(member: Member, options: Options, count: int) -> Run:
 
     if given.keys() & {"iter", "warmup"}:
         return sampled({"chains": 2}, mends=True)
-    quick = sampled(_QUICK, mends=False)
-    is_good = quick.rhat <= GOOD_RHAT and divergent_share(quick.fit) <= _MOST_DIVERGENT
-    return quick if is_good else sampled(_THOROUGH, mends=True)
+    for usual in (_QUICK, _CAREFUL):
+        run = sampled(usual, mends=False)
+        if run.rhat <= GOOD_RHAT and divergent_share(run.fit) <= _MOST_DIVERGENT:
+            return run
+    return sampled(_THOROUGH, mends=True)
 
 
 def divergent_share(fit: Fit) -> float:
