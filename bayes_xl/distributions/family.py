@@ -95,6 +95,7 @@ class Distribution:
     quantile: Callable[..., Any] | None = None  # (p, *arguments, upper_tail=False)
     draw: Callable[..., Any] | None = None  # (generator, shape, *arguments)
     mean: Callable[..., Any] | None = None  # (*arguments); NaN where there is none
+    typical: Callable[..., Any] | None = None  # (*arguments); a first guess, where the mean can be vast
 
     @property
     def proper(self) -> bool:

@@ -29,6 +29,7 @@ LOGNORMAL = Distribution(
     log_density=lambda y, mu, sigma: NORMAL.log_density(g.log(y), mu, sigma) - g.log(y),
     aliases=("lognormal",),
     standardised=NORMAL.standardised,
+    typical=lambda mu, _: np.exp(mu),
     log_cdf=lambda y, mu, sigma: g.log_normal_cdf((g.log(y) - mu) / sigma),
     log_ccdf=lambda y, mu, sigma: g.log_normal_cdf((mu - g.log(y)) / sigma),
     quantile=lambda p, mu, sigma, upper_tail=False: np.exp(
@@ -121,6 +122,7 @@ INVERSE_GAMMA = Distribution(
     quantile=lambda p, shape, scale, upper_tail=False: scale / _gamma_quantile(p, shape, 1.0, not upper_tail),
     draw=lambda rng, size, shape, scale: scale / rng.standard_gamma(shape, size),
     mean=lambda shape, scale: scale / np.where(shape > 1, shape - 1, np.nan),
+    typical=lambda shape, scale: scale / shape,
 )
 
 
@@ -166,6 +168,7 @@ PARETO = Distribution(
     quantile=lambda p, xmin, alpha, upper_tail=False: xmin * np.exp(-log_above(p, upper_tail) / alpha),
     draw=lambda rng, shape, xmin, alpha: xmin * np.exp(rng.standard_exponential(shape) / alpha),
     mean=lambda xmin, alpha: xmin * alpha / np.where(alpha > 1, alpha - 1, np.nan),
+    typical=lambda xmin, alpha: xmin * (1 + 1 / alpha),
 )
 
 
