@@ -8,7 +8,7 @@ import numpy as np
 from bayes_xl import limits
 from bayes_xl.engines import elements, streams
 from bayes_xl.engines.fit import Fit
-from bayes_xl.engines.large.choice import tries_structure
+from bayes_xl.engines.large.choice import in_conflict, tries_structure
 from bayes_xl.engines.mixing import can_be_judged
 from bayes_xl.engines.nuts import status, transition
 from bayes_xl.engines.nuts.chains import Chains
@@ -44,21 +44,30 @@ def fit_ulam(model: Model, options: Options, effort: Effort | None = None, mends
     ):
         if options.prior_only and (fit := drawn_prior("ulam", model, options)):
             return fit
-        launched = functools.cache(functools.partial(launch, model, options, effort))
-        if tries_structure(model, options):
-            from bayes_xl.engines.large.fit import fit_by_structure  # small models do without its SciPy
+        fit = _fit(model, options, effort, mends, workers)
+        if not options.start and (names := in_conflict(fit)):
+            from bayes_xl.engines.large.conflict import on_main_peak
 
-            if fit := fit_by_structure(model, options, workers, lambda: _only_peak(launched())):
-                return fit
-        start = launched()
-        rngs = streams.for_fit(model, options, "chains").spawn(options.chains)
-        metric, step = start.peaks[0].metric.economical(), normal_step(start.coordinates.space.size)
-        positions = start.positions(rngs, options)
-        chains = Chains(start.coordinates, metric, positions, rngs, step, options.max_treedepth, workers)
-        if start.unidentified:
-            fit = _as_fit(chains, _short_run(chains, options), Remedies(options.adapt_delta), warmed=0)
-            return replace(fit, notes=[status.unidentified(start.unidentified)], trusted=False)
-        return _sample(chains, start, options, mends)
+            return on_main_peak(fit, names, options, workers)
+        return fit
+
+
+def _fit(model: Model, options: Options, effort: Effort | None, mends: bool, workers: Workers) -> Fit:
+    launched = functools.cache(functools.partial(launch, model, options, effort))
+    if tries_structure(model, options):
+        from bayes_xl.engines.large.fit import fit_by_structure  # small models do without its SciPy
+
+        if fit := fit_by_structure(model, options, workers, lambda: _only_peak(launched())):
+            return fit
+    start = launched()
+    rngs = streams.for_fit(model, options, "chains").spawn(options.chains)
+    metric, step = start.peaks[0].metric.economical(), normal_step(start.coordinates.space.size)
+    positions = start.positions(rngs, options)
+    chains = Chains(start.coordinates, metric, positions, rngs, step, options.max_treedepth, workers)
+    if start.unidentified:
+        fit = _as_fit(chains, _short_run(chains, options), Remedies(options.adapt_delta), warmed=0)
+        return replace(fit, notes=[status.unidentified(start.unidentified)], trusted=False)
+    return _sample(chains, start, options, mends)
 
 
 def _only_peak(start: Launch) -> tuple[Peak, Space] | None:

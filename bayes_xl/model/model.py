@@ -38,6 +38,7 @@ from bayes_xl.model.density.pointwise import (
 )
 from bayes_xl.model.density.series import with_information
 from bayes_xl.model.density.space import NonCentring, Space, split
+from bayes_xl.model.density.starts import surprises
 from bayes_xl.model.lower.lowering import Lowering
 from bayes_xl.model.lower.tensor import Tensor, axes_of
 from bayes_xl.model.mistakes import Mistake, at
@@ -134,6 +135,10 @@ class Model:
         laws = [each.law for each in self._parameters] + [each.law for each in self._likelihoods]
         found = frozenset().union(*(curved_in(law, names) for law in laws))
         return tuple(name for variable, name in names.items() if variable in found or self._penalties)
+
+    def surprises(self, point: Values) -> dict[str, float]:
+        """Find how far below its centre's each known prior's log density lies, at one point."""
+        return surprises(self._parameters, self._variables(point))
 
     def prior_scales(self, name: str, values: Values) -> np.ndarray:
         """Evaluate the prior's scale for each element of a hierarchy."""

@@ -10,7 +10,6 @@ from bayes_xl.engines.large import laplace
 from bayes_xl.engines.large.draws import Draws, Sampler
 from bayes_xl.engines.large.hamiltonian import HamiltonianSampler
 from bayes_xl.engines.large.independence import IndependenceSampler
-from bayes_xl.engines.large.layout import Layout
 from bayes_xl.engines.large.proposal import Proposal
 from bayes_xl.engines.large.squeeze import Squeeze
 from bayes_xl.engines.large.targets import AllParameters, Hyperparameters
@@ -33,16 +32,31 @@ _MOST_PROPOSED = 500  # parameters at once
 _PROBES = 16
 # The sd of the log weights of draws from the conditional normal: only rounding, or little enough to accept.
 _EXACT_SPREAD, _CLOSE_SPREAD = 1e-5, 0.5
-# A factor may need this many products for each operation of the density, and some more. One that is
-# exact may need more, since it spares all gradients and serves several draws at once. So may the last resort.
-_UPDATES, _AMPLE_UPDATES = (0.05, 20_000), (0.4, 500_000)
-_UPDATES_ONCE = 5e6  # if no hyperparameter changes the factor
 
 
 def fit_by_structure(model: Model, options: Options, workers: Workers, only_peak: _PeakSearch) -> Fit | None:
     """Try each sampler that the model's structure allows, the quickest first. None if they all fail."""
     space = model.space()
-    draws, samplers = Draws(model, space, options), _samplers(model, space, options, workers, only_peak)
+    return _first_fit(_samplers(model, space, options, workers, only_peak), model, space, options, workers)
+
+
+def fit_from(
+    model: Model,
+    space: Space,
+    structure: LatentStructure,
+    start: np.ndarray,
+    options: Options,
+    workers: Workers,
+) -> Fit | None:
+    """Sample around the hyperparameters' peak that lies above `start`."""
+    samplers = _of_latent(model, space, structure, start, options, workers)
+    return _first_fit(samplers, model, space, options, workers)
+
+
+def _first_fit(
+    samplers: Iterator[Sampler], model: Model, space: Space, options: Options, workers: Workers
+) -> Fit | None:
+    draws = Draws(model, space, options)
     suitable = (sampler for sampler in samplers if sampler.warm_up())
     with draws.claiming_memory(workers):
         sampler = next(suitable, None)
@@ -113,20 +127,18 @@ def _of_latent(
 ) -> Iterator[Sampler]:
     """Offer the samplers that use the conditional normal of the latent parameters."""
     objective = space.objective(jacobian=True)
-    value = compile_density(objective, gradient=False)
-    usual, ample = (share * value.cost + more for share, more in (_UPDATES, _AMPLE_UPDATES))
-    if not len(structure.hyper):
-        usual = ample = _UPDATES_ONCE
-    if not (layout := Layout.of(structure, ample if structure.is_normal else usual, ample)):
-        return
-    if not (approximation := laplace.approximate(layout, objective, start)):
+    if not (approximation := laplace.approximate(structure, objective, start)):
         return
     conditional, proposal = approximation
+    layout, value = conditional.layout, compile_density(objective, gradient=False)
     rng = streams.for_fit(model, options, "latent chains")
     probe = Hyperparameters(conditional, value, is_exact=False)
     spread = probe.log_density(np.tile(proposal.location, (_PROBES, 1)), np.arange(_PROBES)).std()
-    if spread < _CLOSE_SPREAD:
-        is_exact = structure.is_normal and layout.is_complete and spread < _EXACT_SPREAD
+    is_exact = structure.is_normal and layout.is_complete and spread < _EXACT_SPREAD
+    if is_exact or (
+        spread < _CLOSE_SPREAD
+        and laplace.covers_tails(conditional, compile_density(objective), proposal.location)
+    ):
         target = Hyperparameters(conditional, value, is_exact)
         yield IndependenceSampler(target, proposal, rng, options.chains, workers)
         if is_exact:  # paths would add nothing

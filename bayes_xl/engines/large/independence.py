@@ -65,7 +65,11 @@ class IndependenceSampler:
         self._states = offers.picked(kept[:, -1])
         # Judging the proposed coordinates first spares filling in the others for chains that are too short.
         is_short = not first and not draws.would_mix(offers.proposed[kept])
-        if is_short or np.bincount(kept.ravel()).max() * repeats > _LONGEST_STAY:
+        has_stuck = np.bincount(kept.ravel()).max() * repeats > _LONGEST_STAY
+        if has_stuck and not self._target.can_adapt:  # a later run could pass only by missing that tail
+            self.thin = math.inf
+            return False
+        if is_short or has_stuck:
             self._trials.add(self.proposal, fresh)
             self.proposal = self._trials.refitted(self.proposal)
             self.thin *= 2

@@ -1,5 +1,6 @@
 """Laplace's approximation for latent parameters, and the peak of the hyperparameters' own posterior."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,10 @@ from bayes_xl.engines.large.conditional import Conditional
 from bayes_xl.engines.large.layout import Layout
 from bayes_xl.engines.large.proposal import Proposal
 from bayes_xl.engines.metric import LowRank
-from bayes_xl.engines.peaks import curvature
-from bayes_xl.engines.peaks.climb import Point, ascend, climb
+from bayes_xl.engines.peaks import curvature, twins
+from bayes_xl.engines.peaks.climb import Peak, Point, ascend, climb
 from bayes_xl.model import Objective
+from bayes_xl.model.structure.latent import LatentStructure
 from bayes_xl.native import Density, compile_density
 
 Array = np.ndarray
@@ -20,10 +22,20 @@ _ASCENT_STEPS = 40
 _SETTLED = 3.0  # standard deviations. The expansion changes little over so short a move
 _STEP = 1e-5  # of finite differences, in the hyperparameters' unconstrained units
 _LEAST_PIVOT = 1e-11
+_FAR, _LEAST_PULL = 3.0, 0.7  # standard deviations, and the share of the normal's pull there
+_SCAN = np.linspace(-10, 10, 41)  # of a scale's log
+# A factor may need this many products for each operation of the density, and some more. One that is
+# exact may need more, since it spares all gradients and serves several draws at once. So may the last resort.
+_UPDATES, _AMPLE_UPDATES = (0.05, 20_000), (0.4, 500_000)
+_UPDATES_ONCE = 5e6  # if no hyperparameter changes the factor
 
 
-def approximate(layout: Layout, objective: Objective, start: Array) -> tuple[Conditional, Proposal] | None:
+def approximate(
+    structure: LatentStructure, objective: Objective, start: Array
+) -> tuple[Conditional, Proposal] | None:
     """Alternate between the latent parameters' peak and the hyperparameters', until the latter settles."""
+    if not (layout := _affordable_layout(structure, compile_density(objective, gradient=False).cost)):
+        return None
     conditional, point, peak = Conditional(layout, start), start, None
     is_exact, hyper = layout.is_complete and layout.structure.is_normal, start[layout.structure.hyper]
     for turn in range(_ROUNDS):
@@ -50,6 +62,13 @@ def approximate(layout: Layout, objective: Objective, start: Array) -> tuple[Con
     return (conditional, proposal) if conditional.least_pivot(hyper) > _LEAST_PIVOT else None
 
 
+def _affordable_layout(structure: LatentStructure, density_cost: float) -> Layout | None:
+    usual, ample = (share * density_cost + more for share, more in (_UPDATES, _AMPLE_UPDATES))
+    if not len(structure.hyper):
+        usual = ample = _UPDATES_ONCE
+    return Layout.of(structure, ample if structure.is_normal else usual, ample)
+
+
 def _expanded_at_peak(conditional: Conditional, density: Density, point: Array) -> Conditional:
     """Climb from `point` with its hyperparameters held, and expand the model at the top."""
     zero = np.zeros(len(conditional.places))
@@ -64,6 +83,33 @@ def stretch_of(conditional: Conditional, density: Density) -> LowRank:
     probe = np.random.default_rng(0).standard_normal(len(ones))
     values, directions = curvature.extremes(target, 0 * ones, ones, probe)
     return LowRank.pruned(ones, directions, np.maximum(np.abs(values), 1e-12) ** -0.5)
+
+
+def covers_tails(conditional: Conditional, density: Density, hyper: Array) -> bool:
+    """Say whether every latent parameter is pulled back from far out nearly as hard as its normal says.
+
+    If one isn't, the posterior has a tail that proposals from that normal may never reach.
+    """
+    target = _Whitened(conditional, density, conditional.points(hyper[None])[0][0].copy())
+    owners = conditional.layout.structure.owners[conditional.layout.elimination.order]
+    signs = np.random.default_rng(0).choice([-1, 1], len(owners))
+    for owner, side in itertools.product(np.unique(owners), (_FAR, -_FAR)):
+        z = np.where(is_own := owners == owner, side * signs, 0)
+        if not (-target(z)[1][is_own] / z[is_own] > _LEAST_PULL).all():
+            return False
+    return True
+
+
+def scale_peaks(conditional: Conditional, objective: Objective, hyper: Array) -> list[Peak]:
+    """Climb the hyperparameters' own posterior from `hyper`, and then from any other hill along each."""
+    is_complete = conditional.layout.is_complete
+    marginal = _Marginal(conditional, compile_density(objective, gradient=not is_complete))
+    peaks = [first := climb(marginal, Point.at(marginal, hyper), tolerance=0.3)]
+    for at, value in enumerate(first.x):
+        for hill in twins.hills(marginal, first, at, value + _SCAN, valley=0):
+            if (peak := climb(marginal, hill, tolerance=0.3, known=peaks)).converged and peak not in peaks:
+                peaks.append(peak)
+    return peaks
 
 
 class _Whitened:

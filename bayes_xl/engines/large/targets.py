@@ -41,6 +41,10 @@ class Target(Protocol):
         """The fewest steps for each draw."""
 
     @property
+    def can_adapt(self) -> bool:
+        """Whether the weights depend on the proposed coordinates alone, so that a refit can even them out."""
+
+    @property
     def batch(self) -> int:
         """The proposals or states in one task."""
 
@@ -61,6 +65,7 @@ class AllParameters:
     density: Density
     squeeze: Squeeze | None = None
     method, least_efficiency, least_thin, batch = "independence Metropolis-Hastings", 0.3, 1, 64
+    can_adapt = True
 
     def log_density(self, proposed: Array, seeds: Array) -> Array:
         return self.density.many(proposed)[0]
@@ -95,6 +100,10 @@ class Hyperparameters:
     @property
     def least_thin(self) -> float:
         return 0.25 if self.is_exact else 1
+
+    @property
+    def can_adapt(self) -> bool:
+        return self.is_exact
 
     @property
     def batch(self) -> int:

@@ -5,16 +5,15 @@ from bayes_xl.engines.mixing import Mixing
 from bayes_xl.engines.nuts import transition
 from bayes_xl.engines.nuts.mending import Remedies
 from bayes_xl.engines.nuts.verdict import Verdict
-from bayes_xl.engines.standards import NEAR_RHAT
+from bayes_xl.engines.standards import NEAR_RHAT, UNTRUSTED
 
-_UNTRUSTED = "This fit can't be trusted:"
 _PROPER_PRIOR = "a proper prior, or remove a term that is constant or repeats another."
 PEAKS = (
     "The posterior has more than one peak, so the model isn't identified: "
     "rule out all but one with priors, constraints or an ordered vector, or weigh them with GRIDPOSTERIOR."
 )
 COLLAPSED = (
-    f"{_UNTRUSTED} the posterior has shrunk to a point, as it does when the model fits the data exactly. "
+    f"{UNTRUSTED} the posterior has shrunk to a point, as it does when the model fits the data exactly. "
     "Check that the outcome varies and that no predictor repeats it, or give its scale a lower bound above 0."
 )
 _EDGES = (
@@ -59,15 +58,15 @@ def usable(verdict: Verdict, missed: list[str]) -> list[str]:
 
 
 def untrusted(faults: list[str], remedy: str) -> str:
-    return f"{_UNTRUSTED} {' and '.join(faults)}. {remedy}"
+    return f"{UNTRUSTED} {' and '.join(faults)}. {remedy}"
 
 
 def unidentified(labels: list[str]) -> str:
-    return f"{_UNTRUSTED} the data don't identify {named(labels)}. Give {named(labels)} {_PROPER_PRIOR}"
+    return f"{UNTRUSTED} the data don't identify {named(labels)}. Give {named(labels)} {_PROPER_PRIOR}"
 
 
 def lone_chain(missed: list[str]) -> str:
-    return f"{_UNTRUSTED} the chain missed other values of {named(missed)}. {PEAKS}"
+    return f"{UNTRUSTED} the chain missed other values of {named(missed)}. {PEAKS}"
 
 
 def faulty(verdict: Verdict, has_rival_peaks: bool) -> str:

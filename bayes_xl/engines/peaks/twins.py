@@ -26,8 +26,8 @@ def starts(model: Model, space: Space, target: Target, peak: Peak, scanned: int)
     """Find points that are about as high as `peak`, beyond a valley. Curves share `scanned` prior draws."""
     if model.is_plain_regression:
         return []
-    hills = (_hills(target, peak, *scan) for scan in _scans(model, space, scanned))
-    return [*_mirror_images(model, space, target, peak), *itertools.chain.from_iterable(hills)]
+    tops = (hills(target, peak, *scan) for scan in _scans(model, space, scanned))
+    return [*_mirror_images(model, space, target, peak), *itertools.chain.from_iterable(tops)]
 
 
 def signed(model: Model) -> list[str]:
@@ -94,8 +94,10 @@ def _scans(model: Model, space: Space, scanned: int) -> Iterator[tuple[int, Arra
             yield at, values
 
 
-def _hills(target: Target, peak: Peak, coordinate: int, values: Array) -> Iterator[Point]:
-    """Move one coordinate of `peak` through `values`, and give the tops of other high hills."""
+def hills(
+    target: Target, peak: Peak, coordinate: int, values: Array, valley: float = VALLEY
+) -> Iterator[Point]:
+    """Move one coordinate of `peak` through `values`, and give the tops of high hills beyond a valley."""
 
     def along(values: Array) -> tuple[Array, Array]:
         points = np.tile(peak.x, (len(values), 1))
@@ -110,7 +112,7 @@ def _hills(target: Target, peak: Peak, coordinate: int, values: Array) -> Iterat
         for zoom in range(_ZOOMS):
             points, levels = along(middle + np.linspace(-reach, reach, 9) / 4**zoom)
             middle, x = points[levels.argmax(), coordinate], points[levels.argmax()]
-        if levels.max() > peak.height - _DEPTH and dips(target, x[None], peak.x, 12)[0] > VALLEY:
+        if levels.max() > peak.height - _DEPTH and dips(target, x[None], peak.x, 12)[0] > valley:
             yield Point.at(target, x)
 
 

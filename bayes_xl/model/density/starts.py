@@ -42,6 +42,23 @@ def starting_values(parents_first: Sequence[Parameter], given: Mapping[str, Any]
     return values
 
 
+def surprises(parameters: Sequence[Parameter], values: Mapping[Expr, np.ndarray]) -> dict[str, float]:
+    """Find how far each known prior's log density at one point lies below that at its centre.
+
+    For a vector it is the furthest element, less what chance gives among so many.
+    """
+    found = {}
+    for parameter in parameters:
+        law, variable = parameter.law, parameter.variable
+        if law.family and parameter.kind == "real" and all(each.fixed for each in law.arguments):
+            both = np.concatenate([_centre(parameter, {}), values[variable]])
+            (logs,) = g.evaluate_over(
+                [law.log_density(variable)], [parameter.axes], {**values, variable: both}
+            )
+            found[parameter.name] = float(np.max(logs[0] - logs[-1]) - np.log(logs[0].size))
+    return found
+
+
 def _given(name: str, given: Any, like: np.ndarray) -> np.ndarray:
     numbers = np.asarray(given, dtype=float)
     if numbers.size != like.size:
@@ -62,12 +79,9 @@ def _centre(parameter: Parameter, known: Mapping[Expr, np.ndarray]) -> np.ndarra
     centre, width = np.full(shape, np.nan), np.ones(shape)
     if law.family and law.family.location_scale:
         centre, width = (arguments[position] for position in law.family.location_scale)
-    elif law.mean:
-        # A mean is cheap, but a lognormal's can be astronomical and a half-Cauchy has none.
-        centre = (
-            np.exp(arguments[0]) if law.name == "dlnorm" else np.broadcast_to(law.mean(*arguments), shape)
-        )
-        if law.family and law.family.quantile and not np.isfinite(centre).all():
+    elif guess := (law.family and law.family.typical) or law.mean:
+        centre = np.broadcast_to(guess(*arguments), shape)
+        if law.family and law.family.quantile and not np.isfinite(centre).all():  # as for a half-Cauchy
             centre = law.family.quantile(0.5, *arguments)
     if parameter.imputes:
         centre = np.full(shape, np.nanmedian(parameter.imputes.numbers()))
