@@ -58,7 +58,7 @@ def launch(model: Model, options: Options, effort: Effort | None = None) -> Laun
         free[plain.space.slices[name]] = True
     coordinates, origin, first, anchor = plain, start, None, None
     if model.hierarchies:
-        anchor = peak_at(plain.density, starts.fit_locations(plain.density, start, free))
+        anchor = _anchor(plain.density, start, free)
         coordinates, origin, first = _centre(plain, anchor)
     density = coordinates.density
     if first or not model.hierarchies:
@@ -72,6 +72,18 @@ def launch(model: Model, options: Options, effort: Effort | None = None) -> Laun
             is_better = variational.elbo(rival.coordinates.density, rival.peaks[0]) > peaks[0].log_mass + 3
             return rival if is_better else Launch(coordinates, peaks, [])
     return _in_bulk(plain, start, free, anchor, effort)
+
+
+def _anchor(density: curvature.Target, start: Point, free: Array) -> Peak:
+    """Fit the locations with the scales held: at their start or, if that fails, where they suit the start.
+
+    Under scales that are far too tight, the density is so low that rounding hides the way up.
+    """
+    if (point := starts.fit_locations(density, start, free)) is start and free.any():
+        loose = starts.fit_scales(density, start, ~free)
+        if loose is not start and (found := starts.fit_locations(density, loose, free)) is not loose:
+            point = found
+    return peak_at(density, point)
 
 
 def _centre(coordinates: Coordinates, peak: Peak) -> tuple[Coordinates, Point, Peak | None]:
@@ -109,7 +121,7 @@ def _in_bulk(
     `anchor` is the start with its locations fitted. That finds data in any units, but overfits them.
     """
     density = coordinates.density
-    anchor = anchor or peak_at(density, starts.fit_locations(density, start, free))
+    anchor = anchor or _anchor(density, start, free)
     if labels := _unidentified(coordinates, anchor):
         return Launch(coordinates, [anchor], labels)
     fits: list[Peak] = []
