@@ -13,7 +13,7 @@ from bayes_xl.engines import elements
 from bayes_xl.engines.fit import Fit
 from bayes_xl.engines.large import laplace
 from bayes_xl.engines.large.choice import typical_point
-from bayes_xl.engines.large.fit import fit_from
+from bayes_xl.engines.large.fit import first_fit, latent_samplers
 from bayes_xl.engines.mixing import can_be_judged
 from bayes_xl.engines.options import Options
 from bayes_xl.engines.peaks.search import LEAST_SHARE
@@ -43,9 +43,8 @@ def on_main_peak(fit: Fit, names: list[str], options: Options, workers: Workers)
 
     def covers(fit: Fit) -> bool:
         step = max(len(fit.values[names[0]]) // _LOOKED_AT, 1)
-        hypers = space.unconstrain({name: draws[::step] for name, draws in fit.values.items()})[
-            :, structure.hyper
-        ]
+        some = {name: draws[::step] for name, draws in fit.values.items()}
+        hypers = space.unconstrain(some)[:, structure.hyper]
         nearest = np.argmin([np.linalg.norm(hypers - peak.x, axis=1) for peak in peaks], axis=0)
         return fit.trusted and all((nearest == at).mean() > _LEAST_COVER * shares[at] for at in main)
 
@@ -53,7 +52,8 @@ def on_main_peak(fit: Fit, names: list[str], options: Options, workers: Workers)
         return fit
     if len(main) == 1 and can_be_judged(options) and not options.keeps_to_nuts:
         start = conditional.points(peaks[main[0]].x[None])[0][0].copy()
-        if (refit := fit_from(model, space, structure, start, options, workers)) and covers(refit):
+        samplers = latent_samplers(model, space, structure, start, options, workers)
+        if (refit := first_fit(samplers, model, space, options, workers)) and covers(refit):
             return refit
     note = (
         f"{UNTRUSTED} the data are far from the prior of {elements.named(names)}, which gives "

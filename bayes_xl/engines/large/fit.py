@@ -37,25 +37,13 @@ _EXACT_SPREAD, _CLOSE_SPREAD = 1e-5, 0.5
 def fit_by_structure(model: Model, options: Options, workers: Workers, only_peak: _PeakSearch) -> Fit | None:
     """Try each sampler that the model's structure allows, the quickest first. None if they all fail."""
     space = model.space()
-    return _first_fit(_samplers(model, space, options, workers, only_peak), model, space, options, workers)
+    return first_fit(_samplers(model, space, options, workers, only_peak), model, space, options, workers)
 
 
-def fit_from(
-    model: Model,
-    space: Space,
-    structure: LatentStructure,
-    start: np.ndarray,
-    options: Options,
-    workers: Workers,
-) -> Fit | None:
-    """Sample around the hyperparameters' peak that lies above `start`."""
-    samplers = _of_latent(model, space, structure, start, options, workers)
-    return _first_fit(samplers, model, space, options, workers)
-
-
-def _first_fit(
+def first_fit(
     samplers: Iterator[Sampler], model: Model, space: Space, options: Options, workers: Workers
 ) -> Fit | None:
+    """Give the fit of the first sampler that suits the model and mixes."""
     draws = Draws(model, space, options)
     suitable = (sampler for sampler in samplers if sampler.warm_up())
     with draws.claiming_memory(workers):
@@ -86,7 +74,7 @@ def _samplers(
         if not is_multilevel:
             yield from _near_peak(model, space, structure, peak, options, workers)
     if structure:
-        yield from _of_latent(model, space, structure, start, options, workers)
+        yield from latent_samplers(model, space, structure, start, options, workers)
 
 
 def _has_signed_hypers(model: Model, space: Space, structure: LatentStructure) -> bool:
@@ -117,7 +105,7 @@ def _near_peak(
     yield IndependenceSampler(target, proposal, rng, options.chains, workers)
 
 
-def _of_latent(
+def latent_samplers(
     model: Model,
     space: Space,
     structure: LatentStructure,

@@ -66,12 +66,13 @@ class IndependenceSampler:
         # Judging the proposed coordinates first spares filling in the others for chains that are too short.
         is_short = not first and not draws.would_mix(offers.proposed[kept])
         has_stuck = np.bincount(kept.ravel()).max() * repeats > _LONGEST_STAY
+        # With fewer points than a covariance has entries, a refit is mostly noise.
+        can_refit = len(fresh.seeds) > fresh.proposed.shape[1] ** 2
+        if has_stuck and not (can_refit and self._target.can_adapt):
+            self.thin = math.inf  # give up, as a later run could pass only by missing that tail
+            return False
         if is_short or has_stuck:
-            # With fewer points than a covariance has entries, a refit is mostly noise.
-            can_refit = len(fresh.seeds) > fresh.proposed.shape[1] ** 2
-            if has_stuck and not (can_refit and self._target.can_adapt):
-                self.thin = math.inf  # a later run could pass only by missing that tail
-            elif can_refit:
+            if can_refit:
                 self._trials.add(self.proposal, fresh)
                 self.proposal = self._trials.refitted(self.proposal)
             self.thin *= 2

@@ -1,7 +1,6 @@
 """Laplace's approximation for latent parameters, and the peak of the hyperparameters' own posterior."""
 
 import itertools
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -48,7 +47,7 @@ def approximate(
         if not len(hyper):
             proposal = Proposal.around(hyper, np.empty((0, 0)))
             break
-        marginal = _Marginal(conditional, compile_density(objective, gradient=not layout.is_complete))
+        marginal = _Marginal(conditional, objective)
         if (first := Point.at(marginal, hyper)).height == -np.inf:
             return None
         peak = climb(marginal, first, tolerance=0.3, like=peak)
@@ -102,8 +101,7 @@ def covers_tails(conditional: Conditional, density: Density, hyper: Array) -> bo
 
 def scale_peaks(conditional: Conditional, objective: Objective, hyper: Array) -> list[Peak]:
     """Climb the hyperparameters' own posterior from `hyper`, and then from any other hill along each."""
-    is_complete = conditional.layout.is_complete
-    marginal = _Marginal(conditional, compile_density(objective, gradient=not is_complete))
+    marginal = _Marginal(conditional, objective)
     peaks = [first := climb(marginal, Point.at(marginal, hyper), tolerance=0.3)]
     for at, value in enumerate(first.x):
         for hill in twins.hills(marginal, first, at, value + _SCAN, valley=0):
@@ -142,16 +140,13 @@ class _Whitened:
         return column[:, 0]
 
 
-@dataclass
 class _Marginal:
     """The hyperparameters' log density with the latent parameters integrated out, and its slopes."""
 
-    conditional: Conditional
-    density: Density
-
-    @property
-    def cost(self) -> float:
-        return self.density.cost * (len(self.conditional.hyper) + 1)
+    def __init__(self, conditional: Conditional, objective: Objective) -> None:
+        self.conditional = conditional
+        self.density = compile_density(objective, gradient=not conditional.layout.is_complete)
+        self.cost = self.density.cost * (len(conditional.hyper) + 1)
 
     def __call__(self, hyper: Array) -> tuple[float, Array]:
         heights, gradients = self.many(hyper[None])
